@@ -31,7 +31,7 @@ if TYPE_CHECKING:
     from .result import Certificate as Certificate
     from .result import Result as Result
     from .result import check as check
-    from .sweeps import sweep as sweep
+    from .run.sweeps import sweep as sweep
 
 _NAMES = {
     "api": "lyapunov prove sqrt wc_robust_momentum",
@@ -42,7 +42,7 @@ _NAMES = {
     "model.function": "BlockPartition Function",
     "model.problem": "PEP",
     "result": "Certificate Result check",
-    "sweeps": "sweep",
+    "run.sweeps": "sweep",
 }
 _HOMES = {name: home for home, names in _NAMES.items() for name in names.split()}
 _MODULES = ("functions", "operators", "primitive_steps")
@@ -64,12 +64,12 @@ def __dir__() -> list[str]:
 
 
 def load_ipython_extension(shell: Any) -> None:
-    from .pepit.notebook import load
+    from .run.notebook import load
 
     load(shell)
 
 
 def unload_ipython_extension(shell: Any) -> None:
-    from .pepit.notebook import unload
+    from .run.notebook import unload
 
     unload(shell)

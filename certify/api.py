@@ -6,14 +6,15 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from . import defaults, targets, values
-from .attempt import Effort
 from .kernel import constants
 from .kernel.errors import InputError
-from .model.floats import Exact
 from .model.problem import PEP, active_solve
-from .outcome import Options
+from .numbers import values
+from .numbers.floats import Exact
 from .result import Result
+from .run import defaults, targets
+from .run.attempt import Effort
+from .search.outcome import Options
 
 
 def prove(
@@ -47,7 +48,7 @@ def prove(
     symbols = {str(symbol) for symbol in values.symbols(list(given.values()))}
     given |= defaults.needed_by(claim, target, {*given, *symbols, *values.mentioned(conditions)})
     if conditions or symbols - _fixed(given):
-        from .symbolic import prove_over_range
+        from .run.symbolic import prove_over_range
 
         return _finished(prove_over_range(target, given, claim, conditions, multipliers, effort), verbose)
     if multipliers is not None:

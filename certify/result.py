@@ -8,14 +8,14 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from . import files, report
-from .exact import to_float, to_sympy
+from .export import files, report
 from .kernel import check as kernel
 from .kernel.check import Theorem
 from .kernel.errors import InputError
 from .kernel.numbers import is_parametric
 from .kernel.parser import parse
 from .kernel.ranges import Facts, enter
+from .numbers.convert import to_float, to_sympy
 
 
 @dataclass(frozen=True, init=False, repr=False)
@@ -44,14 +44,14 @@ class Certificate:
 
     def to_latex(self, fragment: bool = False) -> str:
         """A whole document, or with `fragment` a piece to input into one."""
-        from . import export
+        from .export.latex import to_latex
 
-        return export.to_latex(self.theorem, self.data, fragment=fragment)
+        return to_latex(self.theorem, self.data, fragment=fragment)
 
     def to_markdown(self) -> str:
-        from . import export
+        from .export.markdown import to_markdown
 
-        return export.to_markdown(self.theorem, self.data)
+        return to_markdown(self.theorem, self.data)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Certificate, (self.data,)  # a theorem does not travel: it is checked again

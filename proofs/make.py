@@ -4,7 +4,8 @@ import shlex
 import sys
 from pathlib import Path
 
-from certify import Certificate, cli, files, report
+from certify import Certificate, cli
+from certify.export import files, report
 
 HERE = Path(__file__).parent
 ENTRIES = {

@@ -9,9 +9,9 @@ import subprocess
 import pytest
 from flint import fmpq, fmpz
 
-from certify.exact import to_float
 from certify.kernel import constants
 from certify.kernel.numbers import is_zero
+from certify.numbers.convert import to_float
 
 ALLOWED = "amsmath,amssymb,amsthm,booktabs,longtable,geometry"
 

@@ -12,10 +12,12 @@ from flint import fmpq
 from sympy import Rational
 
 import certify
-from certify import prover, report, values
-from certify.exact import enclosure, sympy_text
+from certify.export import report
 from certify.functions import SmoothConvexFunction
 from certify.methods.common import nesterov_sequence
+from certify.numbers import values
+from certify.numbers.convert import enclosure, sympy_text
+from certify.search import point as prover
 
 
 def descent(gamma=1, n=1):

@@ -2,11 +2,12 @@ import pytest
 import sympy
 
 import certify
-from certify import methods, values
-from certify.exact import to_sympy
+from certify import methods
 from certify.kernel.numbers import is_zero
 from certify.kernel.ranges import Condition, Facts, Range, enter
 from certify.model.build import Model
+from certify.numbers import values
+from certify.numbers.convert import to_sympy
 
 TIGHT, ABOVE = ("tight",), ("tight", "holds", "loose")
 # The method, its closed form, and the verdicts that the literature allows.

@@ -8,10 +8,11 @@ from pathlib import Path
 import pytest
 import sympy
 
-from certify import progress, prover
 from certify.kernel.check import Theorem
 from certify.kernel.errors import TooLarge
-from certify.outcome import Outcome
+from certify.run import progress
+from certify.search import point as prover
+from certify.search.outcome import Outcome
 
 DESCENT = "prove gradient-descent L=1 gamma=1 n=3"
 SCRIPT = """

@@ -17,8 +17,8 @@ from certify import functions, operators, primitive_steps
 from certify.export import argument
 from certify.export.symbols import Symbols, as_maths
 from certify.kernel.numbers import is_zero
+from certify.proof.writer import write
 from certify.result import Certificate
-from certify.writer import write
 
 EXAMPLES = json.loads((Path(__file__).parent / "data" / "pepit_examples.json").read_text())
 HOSTILE = [

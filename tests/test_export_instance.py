@@ -9,13 +9,14 @@ import pytest
 from flint import fmpq
 from test_export import HOSTILE, certificate, changed
 
-from certify import export, plots
-from certify.exact import exact
+from certify import export
+from certify.export import files
 from certify.export.interpolant import interpolant
 from certify.export.plot import figure
 from certify.kernel import functions
 from certify.kernel.errors import InputError
 from certify.kernel.witness import Witness
+from certify.numbers.convert import exact
 
 
 def test_the_table_of_a_false_claim_can_be_checked_by_hand(command):
@@ -83,7 +84,7 @@ def test_the_drawn_function_goes_through_the_drawn_samples():
 
 
 def test_a_plot_without_matplotlib_names_the_extra(monkeypatch, tmp_path):
-    monkeypatch.setattr(plots, "find_spec", lambda name: None)
+    monkeypatch.setattr(files, "find_spec", lambda name: None)
     with pytest.raises(InputError, match=r"pep-certify\[plot\]"):
         export.plot_instance(certificate("descent").theorem, tmp_path / "a.png")
 

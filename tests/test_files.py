@@ -4,7 +4,8 @@ import stat
 
 import pytest
 
-from certify import InputError, files
+from certify import InputError
+from certify.export import files
 from certify.kernel import limits
 
 

@@ -5,7 +5,6 @@ import math
 import pytest
 from flint import fmpq
 
-from certify.exact import exact, noting_rounded
 from certify.kernel import functions, operators
 from certify.kernel.errors import InputError
 from certify.kernel.numbers import is_zero
@@ -13,6 +12,7 @@ from certify.model import steps
 from certify.model.algebra import Expression, Point
 from certify.model.build import Model
 from certify.model.problem import PEP
+from certify.numbers.convert import exact, noting_rounded
 
 
 def started(kind=functions.ConvexFunction, **parameters):

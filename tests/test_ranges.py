@@ -7,9 +7,9 @@ import sympy
 from sympy import Rational, sqrt
 
 import certify
-from certify.exact import to_sympy
 from certify.functions import SmoothConvexFunction
 from certify.kernel.errors import InputError, Rejected
+from certify.numbers.convert import to_sympy
 
 mu, L, lam, alpha, gamma, s = sympy.symbols("mu L lam alpha gamma s")
 CURVATURE, SHORT, LONG = "0 < mu < L", "0 < gamma <= 2/(L + mu)", "2/(L + mu) <= gamma <= 2/L"

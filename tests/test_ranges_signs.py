@@ -11,8 +11,8 @@ from certify.kernel.errors import CertifyError, Rejected
 from certify.kernel.numbers import is_nonnegative, is_zero, sign
 from certify.kernel.parser import parse
 from certify.kernel.ranges import Facts, Range, enter
-from certify.parametric.conditions import comparisons
-from certify.parametric.setting import Setting
+from certify.numbers.conditions import comparisons
+from certify.search.ranges.setting import Setting
 
 POINT = {"x": "1/2", "y": "1/4"}
 SQUARE = ["0 <= x <= 1", "0 <= y <= 1"]

@@ -6,11 +6,10 @@ from flint import fmpq
 
 import certify
 from certify import PEP, functions, operators
-from certify.exact import enclosure, exact
 from certify.kernel.numbers import is_zero
+from certify.numbers.convert import enclosure, exact, rational
+from certify.numbers.recognise import Field, simplest
 from certify.primitive_steps import exact_linesearch_step, inexact_gradient_step, proximal_step
-from certify.rounding.recognise import Field, simplest
-from certify.solve.arithmetic import rational
 
 R = sympy.Rational
 

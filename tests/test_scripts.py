@@ -15,14 +15,14 @@ import pytest
 from flint import fmpq
 from PEPit.functions import SmoothConvexFunction
 
-from certify.exact import exact
 from certify.kernel import functions, operators
 from certify.kernel.classes import CLASSES, UserDefined
 from certify.kernel.errors import InputError, Undecided
 from certify.kernel.numbers import is_zero
 from certify.kernel.ranges import Condition, Facts, Range, enter
 from certify.model.build import Model
-from certify.pepit import run
+from certify.numbers.convert import exact
+from certify.run.runner import run
 
 START = """\
 from PEPit import *

@@ -5,10 +5,10 @@ import math
 import numpy as np
 import pytest
 
-from certify.exact import exact, noting_rounded
 from certify.kernel.numbers import is_zero
-from certify.model.floats import Exact, Rounded
-from certify.pepit import run
+from certify.numbers.convert import exact, noting_rounded
+from certify.numbers.floats import Exact, Rounded
+from certify.run.runner import run
 
 HEADER = """\
 import copy, functools, json, math, operator, statistics

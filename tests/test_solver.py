@@ -9,19 +9,19 @@ import sympy
 
 import certify
 from certify import methods
-from certify.exact import exact
 from certify.kernel.errors import InputError
 from certify.model.build import Model
-from certify.rounding.recognise import Field
-from certify.rounding.reduction import without_symmetries
-from certify.solve import external, newton
-from certify.solve.arithmetic import DOUBLES, Multi, rational
-from certify.solve.effort import Effort
-from certify.solve.program import program_of
-from certify.solve.rows import Pool
-from certify.solve.run import Run
-from certify.solve.scaling import natural_sizes
-from certify.solve.sdp import Sdp
+from certify.numbers.convert import exact, rational
+from certify.numbers.recognise import Field
+from certify.proof.reduction import without_symmetries
+from certify.sdp import external, newton
+from certify.sdp.arithmetic import DOUBLES, Multi
+from certify.sdp.effort import Effort
+from certify.sdp.program import program_of
+from certify.sdp.rows import Pool
+from certify.sdp.run import Run
+from certify.sdp.scaling import natural_sizes
+from certify.sdp.sdp import Sdp
 
 
 def statement_of(name, **parameters):

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 import certify
-from certify.table import cell
+from certify.run.sweeps.table import cell
 
 PROXIMAL = "sweep proximal-point gamma=1"
 SCRIPT = """

@@ -1,18 +1,13 @@
-"""A checked theorem as LaTeX, Markdown, a table or a picture."""
+"""A checked theorem as text, LaTeX, Markdown, a table or a picture. Each is loaded when it is first used."""
 
-from ..kernel.check import Theorem
-from . import latex, markdown
-from .compose import compose
-from .instance import counterexample_table
-from .plot import plot_instance
+from importlib import import_module
+from typing import Any
 
-__all__ = ["counterexample_table", "plot_instance", "to_latex", "to_markdown"]
+_HOMES = {"counterexample_table": "instance", "plot_instance": "plot", "to_latex": "latex", "to_markdown": "markdown"}
+__all__ = [*_HOMES]
 
 
-def to_latex(theorem: Theorem, certificate: str | bytes, fragment: bool = False) -> str:
-    """A whole document, or with `fragment` a piece to input into one."""
-    return latex.render(compose(theorem, certificate), fragment)
-
-
-def to_markdown(theorem: Theorem, certificate: str | bytes) -> str:
-    return markdown.render(compose(theorem, certificate))
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)

@@ -3,13 +3,13 @@
 from collections.abc import Iterator, Sequence
 from hashlib import sha256
 
-from ..files import as_bytes
 from ..kernel.check import Theorem
 from ..kernel.numbers import Number, is_positive, is_zero
 from ..kernel.recurrence import Recurrence
 from ..kernel.witness import Witness
 from . import argument, instance
 from .document import Display, Document, Paragraph, Verbatim, inline
+from .files import as_bytes
 from .layout import width
 from .notation import Notation
 from .numerals import bracketed

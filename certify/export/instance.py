@@ -3,20 +3,22 @@
 from collections.abc import Callable, Iterator, Sequence
 from decimal import Decimal
 
-from ..exact import sympy_text, to_decimal
 from ..kernel.check import Theorem
 from ..kernel.constants import sqrt
 from ..kernel.describe import Wording, quoted
 from ..kernel.errors import InputError
-from ..kernel.numbers import ONE, ZERO, Number, Real, is_parametric, is_zero
+from ..kernel.numbers import ONE, ZERO, Number, is_parametric, is_zero
 from ..kernel.printer import Printer
+from ..kernel.reals import Real
 from ..kernel.statement import Statement
 from ..kernel.witness import Instance, Witness
-from ..report import in_parameters, is_too_long, point
+from ..numbers.convert import sympy_text, to_decimal
+from ..numbers.text import is_too_long
 from .document import Display, Paragraph, Table, counted, inline
 from .layout import width
 from .notation import Notation
 from .numerals import bracketed, decimal_formula
+from .report import in_parameters, point
 
 MOST_ROWS, MOST_AXES, MOST_CHARACTERS, MOST_WIDTH, MOST_CONSTANTS = 24, 4, 48, 335, 1200
 _DIGITS, _TEXT_AXES = 6, 8

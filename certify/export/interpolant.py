@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from ..exact import to_float
 from ..kernel import functions, operators
 from ..kernel.classes import Class
+from ..numbers.convert import to_float
 
 _POINTS = 600
 

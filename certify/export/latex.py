@@ -3,7 +3,9 @@
 import unicodedata
 from collections.abc import Iterator
 
+from ..kernel.check import Theorem
 from . import layout
+from .compose import compose
 from .document import Display, Document, Paragraph, Piece, Table, Verbatim
 
 PACKAGES = "amsmath,amssymb,amsthm,booktabs"
@@ -80,3 +82,8 @@ def _character(c: str) -> str:
     if parts[0].isascii() and parts[0].isalpha() and parts[1:] in _ACCENTS:
         return f"\\{_ACCENTS[parts[1:]]}{{{parts[0]}}}"
     return f"{{\\{_LETTERS[c]}}}" if c in _LETTERS else f"[U+{ord(c):04X}]"
+
+
+def to_latex(theorem: Theorem, certificate: str | bytes, fragment: bool = False) -> str:
+    """A whole document, or with `fragment` a piece to input into one."""
+    return render(compose(theorem, certificate), fragment)

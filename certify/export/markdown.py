@@ -1,6 +1,8 @@
 """A document as Markdown, with formulas between dollar signs as Jupyter and GitHub show them."""
 
+from ..kernel.check import Theorem
 from . import layout
+from .compose import compose
 from .document import Display, Document, Paragraph, Piece, Table, Verbatim
 
 _WIDTH = 440
@@ -33,3 +35,7 @@ def _piece(piece: Piece) -> str:
         head, *rows = (" | ".join(cell and f"${cell}$" for cell in row) for row in (piece.head, *piece.rows))
         return "\n\n" + "\n".join(f"| {row} |" for row in (head, " | ".join(["---"] * len(piece.head)), *rows)) + "\n\n"
     return piece + " "
+
+
+def to_markdown(theorem: Theorem, certificate: str | bytes) -> str:
+    return render(compose(theorem, certificate))

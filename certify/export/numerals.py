@@ -10,9 +10,10 @@ from math import inf
 
 from flint import fmpq, fmpq_mpoly, fmpz
 
-from ..exact import exact, to_decimal, to_float
-from ..kernel.numbers import Atom, Number, Real, is_nonnegative, is_parametric, is_zero, polynomial
+from ..kernel.numbers import Number, is_nonnegative, is_parametric, is_zero
 from ..kernel.printer import signed_sum
+from ..kernel.reals import Atom, Real, polynomial
+from ..numbers.convert import exact, to_decimal, to_float
 from .document import Display, Paragraph
 from .layout import width
 from .symbols import Symbols

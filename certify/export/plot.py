@@ -5,8 +5,6 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import Any
 
-from .. import files
-from ..exact import to_float
 from ..kernel.check import Theorem
 from ..kernel.errors import InputError, Rejected
 from ..kernel.numbers import ONE, Number
@@ -16,9 +14,11 @@ from ..kernel.ranges import Facts
 from ..kernel.reader import read
 from ..kernel.statement import Function, Statement
 from ..kernel.witness import Witness, check_witness
-from ..plots import require_format
-from ..solve.program import solutions
-from ..writer import write
+from ..numbers.convert import to_float
+from ..proof.writer import write
+from ..sdp.program import solutions
+from . import files
+from .files import require_format
 from .instance import Coordinates
 from .symbols import as_maths
 

@@ -6,9 +6,10 @@ from contextlib import suppress
 from ..kernel.errors import Undecided
 from ..kernel.forms import Form, Terms, Vec, add_into
 from ..kernel.linalg import squares_of
-from ..kernel.numbers import ZERO, Number, Real, inverse, is_zero
+from ..kernel.numbers import ZERO, Number, inverse, is_zero
 from ..kernel.printer import Printer
 from ..kernel.proof import Proof, along, check_proof, remainder
+from ..kernel.reals import Real
 from ..kernel.statement import Statement
 
 

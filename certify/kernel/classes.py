@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, ClassVar, TypeAlias
+from dataclasses import MISSING, dataclass, fields
+from enum import Enum
+from typing import TYPE_CHECKING, ClassVar, NamedTuple, TypeAlias
 
 from . import limits
 from .errors import InputError
@@ -23,6 +24,24 @@ VectorIndex: TypeAlias = "int | None"
 FunctionIndex: TypeAlias = int
 Samples: TypeAlias = Mapping[int, Sample]
 
+
+class Kind(Enum):
+    """What a parameter of a class holds."""
+
+    NUMBER = "Number"
+    LIMIT = "Limit"  # a number, or None for infinity
+    OPTION = "Option"  # a number, or None
+    NUMBERS = "Numbers"
+    VECTOR = "VectorIndex"  # or None
+    FUNCTION = "FunctionIndex"
+
+
+class Parameter(NamedTuple):
+    name: str
+    kind: Kind
+    is_required: bool  # else it is None unless given
+
+
 CLASSES: dict[str, type[Class]] = {}
 
 
@@ -37,6 +56,10 @@ class Class:
     def __init_subclass__(cls) -> None:
         if "wording" in vars(cls):
             CLASSES[cls.__name__] = cls
+
+    @classmethod
+    def parameters(cls) -> list[Parameter]:
+        return [Parameter(field.name, Kind(field.type), field.default is MISSING) for field in fields(cls)]
 
     def need(self, holds: bool, condition: str) -> None:
         if not holds:

@@ -9,22 +9,8 @@ from flint import arb, ctx, fmpq, fmpq_poly, fmpz, fmpz_poly
 
 from . import limits
 from .errors import InputError, Undecided
-from .numbers import (
-    ONE,
-    ZERO,
-    Atom,
-    Number,
-    Real,
-    alias,
-    integer_power,
-    inverse,
-    is_algebraic,
-    is_nonnegative,
-    is_positive,
-    is_zero,
-    polynomial,
-    times,
-)
+from .numbers import ONE, ZERO, Number, integer_power, inverse, is_nonnegative, is_positive, is_zero
+from .reals import Atom, Real, alias, is_algebraic, polynomial, times
 
 
 def sqrt(x: Number) -> Number:

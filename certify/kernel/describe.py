@@ -10,10 +10,11 @@ from typing import TYPE_CHECKING, Any
 
 from .classes import Class
 from .forms import Form, Terms, Vec
-from .numbers import Number, Real
+from .numbers import Number
 from .parser import RESERVED
 from .printer import Printer, charged, signed_sum
 from .ranges import Condition
+from .reals import Real
 from .statement import Function, Hypothesis, Statement
 from .steps import Step
 

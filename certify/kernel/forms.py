@@ -9,7 +9,8 @@ from typing import Any, TypeAlias
 from flint import fmpq
 
 from . import limits
-from .numbers import ONE, ZERO, Number, Real, bounded, inverse, total
+from .numbers import ONE, ZERO, Number, bounded, inverse, total
+from .reals import Real
 
 # In a statement the keys are indices. Negative scalar keys are a constraint's own auxiliary variables.
 Terms: TypeAlias = dict[Any, Number]

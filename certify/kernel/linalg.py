@@ -8,6 +8,7 @@ from flint import arb, arb_mat, ctx
 from . import limits
 from .forms import Terms, add_into
 from .numbers import Number, ball, inverse, is_parametric, is_positive, is_zero
+from .precision import working_precision
 
 
 def squares_of(matrix: Sequence[Sequence[Number]]) -> list[tuple[int, Number, Terms]] | None:
@@ -29,7 +30,7 @@ def squares_of(matrix: Sequence[Sequence[Number]]) -> list[tuple[int, Number, Te
 
 def is_semidefinite(matrix: Sequence[Sequence[Number]]) -> bool:
     if not any(is_parametric(x) for row in matrix for x in row):
-        with ctx.workprec(512):
+        with working_precision(512):
             if is_definite([[ball(x) for x in row] for row in matrix]):
                 return True
     return squares_of(matrix) is not None

@@ -17,6 +17,7 @@ from flint import arb, ctx, fmpq, fmpq_mat, fmpq_mpoly, fmpq_mpoly_ctx
 
 from . import limits
 from .errors import InputError, TooLarge, Undecided
+from .precision import working_precision
 
 ZERO, ONE = fmpq(0), fmpq(1)
 BASE_PRECISION = 256
@@ -44,6 +45,7 @@ class Atom:
         scope: Scope | None = None,
     ) -> None:
         self.kind, self.args, self.enclosure, self.degree = kind, tuple(args), enclosure, len(relation)
+        self.parameter = kind.removeprefix("parameter ") if scope else None  # its name, if it is one
         self.parents = _union(atoms_of(arg) for arg in args)
         self.scope: Scope | None = scope or next((atom.scope for atom in self.parents if atom.scope), None)
         lowest = 10**6 if scope else int(kind != "rootof")
@@ -282,7 +284,7 @@ def _decided(answer: int | None, x: Number) -> int:
 
 def _ball_sign(x: Number, most: int) -> int:
     for precision in precisions(most):
-        with ctx.workprec(precision):
+        with working_precision(precision):
             value = ball(x)
         if value > 0 or value < 0:
             return 1 if value > 0 else -1
@@ -307,7 +309,7 @@ def _rational_if_proved(x: Number) -> Number:
     if not isinstance(x, Real):
         return x
     for precision in precisions(limits.PRECISION // 4):
-        with ctx.workprec(precision):
+        with working_precision(precision):
             scaled = ball(x) * _COMMON_DENOMINATOR
             if scaled.rad() * 2**64 < 1:
                 guess = scaled.unique_fmpz()

@@ -7,7 +7,8 @@ from flint import fmpq, fmpz
 
 from . import constants, limits
 from .errors import InputError
-from .numbers import Number, Real, bounded, integer_power, inverse
+from .numbers import Number, bounded, integer_power, inverse
+from .reals import Real
 
 NAME = re.compile(r"[^\W\d]\w*")
 _FRACTION = re.compile(r"(-?[0-9]{1,9999})(?:/([1-9][0-9]{0,9999}))?")

@@ -5,7 +5,8 @@ from collections.abc import Iterable
 from flint import fmpq_mpoly
 
 from . import limits
-from .numbers import Atom, Number, Real
+from .numbers import Number
+from .reals import Atom, Real
 
 _INLINE_LENGTH = 60
 

@@ -3,13 +3,14 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from flint import arb_mat, ctx
+from flint import arb_mat
 
 from . import limits
 from .errors import Rejected, require
 from .forms import Expanded, Form, Terms, Vec, combine, vector, weighted_sum
 from .linalg import ball_combination, ball_rows, charge_product, is_definite, is_semidefinite, stacked
 from .numbers import ONE, Number, is_nonnegative, is_zero, precisions
+from .precision import working_precision
 from .statement import Statement
 
 
@@ -130,11 +131,11 @@ def _is_definite(statement: Statement, rest: Expanded, axes: Sequence[int]) -> b
     column = {index: k for k, index in enumerate(axes)}
     for precision in precisions(limits.PRECISION // 4):
         # A chain of definitions can widen the balls at each link. That part is cheap, so it gets more bits.
-        with ctx.workprec(precision + len(statement.definitions)):
+        with working_precision(precision + len(statement.definitions)):
             lines: dict[int, arb_mat] = {index: ball_rows([{index: ONE}], column) for index in statement.free}
             for index, definition in statement.definitions.items():
                 lines[index] = ball_combination(definition, lines, len(axes))
-        with ctx.workprec(precision):
+        with working_precision(precision):
             images = stacked([ball_combination(row, lines, len(axes)) for row in rest.gram.values()], len(axes))
             charge_product(len(axes), len(rest.gram), len(axes))
             matrix = stacked([lines[index] for index in rest.gram], len(axes)).transpose() * images

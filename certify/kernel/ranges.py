@@ -5,22 +5,9 @@ from dataclasses import dataclass
 
 from . import limits
 from .errors import InputError, require
-from .numbers import (
-    ZERO,
-    Atom,
-    Number,
-    Real,
-    Scope,
-    coefficients,
-    is_nonnegative,
-    is_parametric,
-    is_positive,
-    is_zero,
-    polynomial,
-    sign,
-    total,
-)
+from .numbers import ZERO, Number, Scope, is_nonnegative, is_parametric, is_positive, is_zero, sign, total
 from .parser import NAME, RESERVED, parse
+from .reals import Atom, Real, coefficients, polynomial
 
 
 @dataclass(frozen=True)

@@ -11,10 +11,11 @@ from .certificate import FORMAT, VERSION, Content, Upper
 from .classes import CLASSES
 from .errors import InputError, TooLarge
 from .forms import Form, Terms, Vec
-from .numbers import ZERO, Number, Real, alias, is_algebraic
+from .numbers import ZERO, Number
 from .parser import parse
 from .proof import Lemma, Multiplier, Proof
 from .ranges import Condition, Eventually, Facts, Range, bind, enter
+from .reals import Real, alias, is_algebraic
 from .recurrence import Recurrence
 from .statement import Function, Hypothesis, Sample, Statement
 from .steps import Step

@@ -5,13 +5,14 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import chain, combinations
 
-from flint import arb_mat, ctx
+from flint import arb_mat
 
 from . import limits
 from .errors import Rejected, Undecided, require
 from .forms import Form, Matrix, Terms, Vec, combine
 from .linalg import ball_combination, ball_rows, charge_product, is_semidefinite, squares_of, stacked
 from .numbers import Number, ball, is_nonnegative, is_parametric, is_positive, is_zero, total
+from .precision import working_precision
 from .statement import Function, Statement
 
 
@@ -53,7 +54,7 @@ class Instance:
             return None
         if max(size, len(statement.vectors)) ** 2 > limits.ENTRIES:
             return None
-        with ctx.workprec(512 + 2 * min(len(statement.free), 1000)):
+        with working_precision(512 + 2 * min(len(statement.free), 1000)):
             lines = {index: arb_mat(1, size, [ball(x) for x in u]) for index, u in witness.vectors.items()}
             for index, definition in statement.definitions.items():
                 lines[index] = ball_combination(definition, lines, size)
@@ -138,7 +139,7 @@ class Instance:
 
 def check_witness(statement: Statement, witness: Witness) -> bool:
     """Returns only if the witness is feasible and reaches its bound; says whether it is realisable."""
-    with ctx.workprec(512):
+    with working_precision(512):
         instance = Instance(statement, witness)
         for rule, at in instance.violations():
             raise Rejected(f"the witness breaks {rule!r}" + (f" at samples {list(at)}" if at else ""))

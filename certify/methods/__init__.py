@@ -12,9 +12,9 @@ from importlib import import_module
 from types import ModuleType
 from typing import Any
 
-from ..exact import exact, is_infinite, is_number
 from ..kernel.errors import InputError
-from ..kernel.numbers import Real
+from ..kernel.reals import Real
+from ..numbers.convert import exact, is_infinite, is_number
 
 NAMES = (
     "robust-momentum",

@@ -7,13 +7,14 @@ from collections.abc import Sequence
 from itertools import count
 from typing import Any
 
-from flint import arb, ctx
+from flint import arb
 
-from ..exact import exact, is_number, to_float
 from ..kernel.errors import InputError
 from ..kernel.forms import Form, add_into, constant, scalar, vector
 from ..kernel.numbers import ONE, ZERO, Number, ball, inverse, is_parametric, is_zero
-from .floats import Exact
+from ..kernel.precision import working_precision
+from ..numbers.convert import exact, is_number, to_float
+from ..numbers.floats import Exact
 
 _serials = count(1)  # only the order of creation is ever used
 _SHADOW_BITS = 256
@@ -50,7 +51,7 @@ class Point(Unchanging):
         self.solution: Any = None
         # The image under a generic linear map tells different points apart without expanding them.
         self.shadow: arb | None = None
-        with ctx.workprec(_SHADOW_BITS):
+        with working_precision(_SHADOW_BITS):
             if terms is None:
                 self.shadow = arb(self.serial**2).sin().mid()
             elif not any(point.shadow is None or is_parametric(c) for point, c in terms.items()):

@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import MISSING, dataclass, fields
+from dataclasses import dataclass
 from typing import Any, Literal
 
-from ..exact import exact, is_infinite, is_number
 from ..kernel import functions, limits, operators
-from ..kernel.classes import Class
+from ..kernel.classes import Class, Kind
 from ..kernel.errors import InputError, TooLarge
 from ..kernel.forms import add_into
 from ..kernel.numbers import ONE, ZERO, Number, inverse, is_zero
+from ..numbers.convert import exact, is_infinite, is_number
 from .algebra import Condition, Constraint, Expression, Named, Point, PSDMatrix, null_expression, null_point
 
 # The members of these classes have one gradient or image at each point.
@@ -163,13 +163,13 @@ class Member(Function):
         self.calls: list[Call] = []
         self.moves: list[Move] = []
         self.conditions: list[Condition] = []
-        wanted = {field.name: field for field in fields(kind)}
+        wanted = {parameter.name: parameter for parameter in kind.parameters()}
         for key in parameters.keys() - wanted.keys():
             raise InputError(f"{kind.__name__} has no parameter {key!r}; it takes {', '.join(wanted) or 'none'}")
-        for key, field in wanted.items():
-            if key not in parameters and field.default is MISSING:
+        for key, parameter in wanted.items():
+            if key not in parameters and parameter.is_required:
                 raise InputError(f"{kind.__name__} needs the parameter {key}")
-            setattr(self, key, parameters.get(key, field.default))
+            setattr(self, key, parameters.get(key))
         if kind is functions.ConvexIndicatorFunction and parameters.get("center") is None:
             radius = parameters.get("R")
             self.center = None if radius is None or is_infinite(radius) else Point("c")
@@ -182,15 +182,15 @@ class Member(Function):
     def declared(self, index_of: Callable[[Any], int]) -> Class:
         """The kernel's class with this member's parameters, which it checks."""
 
-        def convert(kind: Any, value: Any) -> Any:
-            if kind in ("VectorIndex", "FunctionIndex"):
+        def convert(kind: Kind, value: Any) -> Any:
+            if kind in (Kind.VECTOR, Kind.FUNCTION):
                 return None if value is None else index_of(value)
-            if kind == "Numbers":
+            if kind is Kind.NUMBERS:
                 return (exact(value),) if is_number(value) else tuple(map(exact, value))
-            absent = (kind != "Number" and value is None) or (kind == "Limit" and is_infinite(value))
+            absent = (kind is not Kind.NUMBER and value is None) or (kind is Kind.LIMIT and is_infinite(value))
             return None if absent else exact(value)
 
-        return self.kind(**{field.name: convert(field.type, getattr(self, field.name)) for field in fields(self.kind)})
+        return self.kind(**{name: convert(kind, getattr(self, name)) for name, kind, _ in self.kind.parameters()})
 
     def find(self, point: Point) -> Call | None:
         if not isinstance(point, Point):

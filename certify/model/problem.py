@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from importlib import import_module
 from typing import Any
 
-from ..exact import note_rounded, start_noting
 from ..kernel.classes import Class
 from ..kernel.errors import InputError
+from ..numbers.convert import note_rounded, start_noting
 from .algebra import Condition, Constraint, Expression, Point, PSDMatrix
 from .function import BlockPartition, Member, checked
 

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from typing import Any
 
-from ..exact import exact
 from ..kernel.errors import InputError
 from ..kernel.numbers import ZERO, Number, inverse, is_zero
+from ..numbers.convert import exact
 from .algebra import Expression, Point
 from .function import Function, Move, totals
 

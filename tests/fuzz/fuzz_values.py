@@ -10,13 +10,13 @@ import atheris
 import flint  # noqa: F401 - loaded first, to keep it out of the instrumented modules
 
 with atheris.instrument_imports(include=["certify"]):
-    from certify import values
     from certify.kernel import limits
     from certify.kernel.errors import InputError
     from certify.kernel.numbers import sign
     from certify.kernel.parser import parse
     from certify.kernel.printer import Printer
     from certify.kernel.ranges import Eventually
+    from certify.numbers import values
 
 SPELT = """sqrt( exp( log( cos( sin( rootof(0,1,0, max( min( abs( ( ) ) ) [ ] , + - * / ^ ^2 ^(1/3) ^(1/2) ^-1 1 2 3 10
 1/2 1e-9 9999 pi t L inf None sqrt(2) sqrt(3) sqrt(6) (1+sqrt(5)) (t-1) sqrt(t) \u00e9 \u0301 \u00b2"""

@@ -28,9 +28,9 @@ from certify.kernel.check import Theorem
 from certify.kernel.errors import Rejected
 from certify.kernel.ranges import Facts
 from certify.kernel.reader import read
-from certify.outcome import Options
-from certify.prover import search
-from certify.writer import write
+from certify.proof.writer import write
+from certify.search.outcome import Options
+from certify.search.point import search
 
 AT_MOST_ONE = form(square("x", -1), constant=1)
 

@@ -11,7 +11,7 @@ from forge import FIXTURES, checked, fixture
 from certify.kernel.classes import CLASSES
 from certify.kernel.errors import InputError, Rejected
 from certify.kernel.printer import Printer
-from certify.writer import write
+from certify.proof.writer import write
 
 NAMES = sorted(path.stem for path in FIXTURES.glob("*.json"))
 DROP = object()

@@ -10,10 +10,11 @@ from hypothesis import strategies as st
 
 from certify.kernel import constants, limits
 from certify.kernel.errors import InputError, Undecided
-from certify.kernel.numbers import Real, ball, is_nonnegative, is_zero, sign
+from certify.kernel.numbers import ball, is_nonnegative, is_zero, sign
 from certify.kernel.parser import parse
 from certify.kernel.printer import Printer
 from certify.kernel.ranges import Eventually
+from certify.kernel.reals import Real
 
 SEEDED = settings(max_examples=150, derandomize=True, deadline=None, database=None)
 NESTED = "sqrt(1 + sqrt(2 + sqrt(3 + sqrt(5 + sqrt(7 + sqrt(11 + sqrt(13)))))))"

@@ -15,11 +15,11 @@ from hypothesis import strategies as st
 from test_mutations import NAMES, places, replaced
 
 import certify.kernel
-from certify import values
 from certify.kernel import limits
 from certify.kernel.check import check, check_content
 from certify.kernel.errors import InputError, Rejected, TooLarge
 from certify.kernel.parser import parse
+from certify.numbers import values
 
 ACCENTED = (FIXTURES / "robust_momentum.json").read_text("utf-8").replace("x_t", "d\u00e9part")
 ACCENTED = re.sub(r'\bf"', 'co\u00fbt"', ACCENTED)

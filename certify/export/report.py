@@ -1,0 +1,117 @@
+"""What a theorem says, as text and as JSON fields. Nothing here loads SymPy."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from ..kernel.check import Theorem
+from ..kernel.numbers import Number, is_parametric
+from ..kernel.ranges import Facts, enter
+from ..numbers.convert import to_decimal
+from ..numbers.text import DIGITS, decimal, exact_text, factored_text, is_too_long, printable
+
+if TYPE_CHECKING:
+    from ..result import Result
+
+BOUNDS = ("upper", "lower", "relaxation_lower")
+_LONGEST_LINE, _STAND_IN_DIGITS = 240, 220
+_STATUSES = {
+    "tight": "the upper and the lower bound are equal",
+    "bounded": "the upper bound is proved",
+    "unbounded": "no finite bound holds",
+    "infeasible": "the conditions contradict each other",
+    "unknown": "no upper bound was proved",
+}
+_VERDICTS = {
+    "tight": "the worst case equals {}",
+    "loose": "the worst case is strictly below {}",
+    "holds": "the worst case is at most {}, and equality is open",
+    "false": "an instance exceeds {}",
+    "undecided": "{} was neither proved nor refuted",
+}
+
+
+def bound_text(theorem: Theorem, key: str) -> str | None:
+    """A proved bound for SymPy to parse, in the user's parameters. One that is too long is rounded outwards."""
+    x: Number | None = getattr(theorem, key)
+    if x is None:
+        return None
+    if is_too_long(x):
+        negative, digits, power = to_decimal(x, _STAND_IN_DIGITS, up=key == "upper").as_tuple()
+        return f"{'-' * negative}{''.join(map(str, digits))}*10**({power})"
+    return in_parameters(theorem, factored_text(x))
+
+
+def in_parameters(theorem: Theorem, text: str) -> str:
+    span = theorem.content.range
+    for name, factor, root in reversed(span.roots if span else ()):
+        square = name if factor == "1" else f"{name}/{factor if factor.isidentifier() else f'({factor})'}"
+        text = re.sub(rf"\b{root}\b(?:\*\*(\d+))?", partial(_power_of_root, square.replace("^", "**")), text)
+    return text
+
+
+def _power_of_root(square: str, match: re.Match[str]) -> str:
+    k, base = int(match[1] or 1), square if square.isidentifier() else f"({square})"
+    return f"sqrt({square})" if k == 1 else base if k == 2 else f"{base}**{f'({k}/2)' if k % 2 else k // 2}"
+
+
+def point(theorem: Theorem | None) -> dict[str, str] | None:
+    """The parameters' values, if the theorem is about a single point of a range."""
+    span = theorem.content.range if theorem else None
+    if not (span and span.only_at_point):
+        return None
+    roots = {root for _, _, root in span.roots}
+    return {name: exact_text(value) for name, value in enter(span, Facts()).items() if name not in roots}
+
+
+def fields(theorem: Theorem | None) -> dict[str, Any]:
+    """The part of `--json` that the kernel stands behind."""
+    if theorem is None:
+        return {"status": "unknown", **dict.fromkeys(BOUNDS), "claim": None}
+    found = {"status": theorem.status, **{key: bound_text(theorem, key) for key in BOUNDS}, "claim": theorem.verdict}
+    return found | ({"at": at} if (at := point(theorem)) else {})
+
+
+def summary(result: Result) -> str:
+    settings = [f"{key} = {value}" for key, value in result.parameters.items()]
+    head = result.target + (f" with {', '.join(settings)}" if settings else "")
+    head += f" for {', '.join(result.where)}" if result.where else ""
+    lines = [head, *(f"  {label:17}{text}" for label, text in _rows(result))]
+    return "\n".join(map(printable, lines))
+
+
+def _rows(result: Result) -> Iterator[tuple[str, str]]:
+    theorem = result.theorem
+    if at := point(theorem):
+        yield "only at", ", ".join(f"{name} = {value}" for name, value in at.items())
+    if result.pepit_tau is not None:
+        yield "pepit_tau", f"{result.pepit_tau:.6g} (floating point, from the solver {result.solver})"
+    if result.theoretical_tau is not None:
+        yield "theoretical_tau", f"{result.theoretical_tau:.6g}"
+    if theorem:
+        yield from _bounds(theorem, max(DIGITS, (result.digits or 0) + 2))
+    yield "status", f"{result.status}: {_STATUSES[result.status]}"
+    if result.verdict:
+        yield "claim", f"{result.verdict}: {_VERDICTS[result.verdict].format(result.claimed)}"
+    for value, reading in result.rounded.items():
+        yield "rounded", f"the float {value!r} was read as {reading}"
+    if theorem and theorem.relaxation_lower is not None and theorem.lower is None:
+        yield "note", "relaxation_lower bounds what these inequalities can prove; no real instance is known to reach it"
+    yield from (("note", note) for note in result.notes)
+
+
+def _bounds(theorem: Theorem, digits: int) -> Iterator[tuple[str, str]]:
+    for key in BOUNDS:
+        if (x := getattr(theorem, key)) is None:
+            continue
+        text = None if is_too_long(x) else in_parameters(theorem, factored_text(x))
+        if key == "upper":
+            short = text is not None and (len(text) <= _LONGEST_LINE or is_parametric(x))
+            yield "verified_tau", text if text and short else "too long to show; it is in the certificate"
+        if not is_parametric(x):
+            yield key, decimal(x, digits, up=key == "upper")
+        elif key != "upper" and text:
+            yield key, text

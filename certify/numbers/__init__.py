@@ -1,0 +1,1 @@
+"""Reading users' numbers, recognising numbers from their digits, and exact linear algebra."""

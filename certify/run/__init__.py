@@ -1,0 +1,1 @@
+"""Runs targets: the catalogue's methods, and users' scripts, functions and notebooks."""

@@ -1,0 +1,1 @@
+"""Executes users' source with exact numbers."""

@@ -1,0 +1,93 @@
+"""Python's arithmetic operators, exact on numbers and on arrays of them, and unchanged on everything else."""
+
+from __future__ import annotations
+
+import numbers
+import operator
+import sys
+from typing import Any
+
+from ...numbers.convert import exact, to_sympy
+from ...numbers.floats import ARITHMETIC, Exact, Operation, compute, is_scalar
+
+# These libraries compute in floating point, and do not take arrays of objects.
+NUMERICAL = ("cvxpy", "matplotlib", "mpl_toolkits", "pandas", "plotly", "scipy", "seaborn", "sklearn")
+
+
+def is_array(value: Any) -> bool:
+    return "numpy" in sys.modules and isinstance(value, sys.modules["numpy"].ndarray)
+
+
+def library_of(value: Any) -> str:
+    return str(getattr(value, "__module__", "")).partition(".")[0]
+
+
+def leaves_the_integers(operation: Operation, a: Any, b: Any) -> bool:
+    """Whether Python would answer with a float."""
+    if isinstance(a, numbers.Integral) and isinstance(b, numbers.Integral):
+        return operation is operator.truediv or (operation is operator.pow and b < 0)
+    fractions = isinstance(a, numbers.Rational) and isinstance(b, numbers.Rational)
+    return not fractions or (operation is operator.pow and b.denominator != 1)
+
+
+def binary(operation: Operation, in_place: Operation | None = None) -> Operation:
+    native, exactly = in_place or operation, ARITHMETIC.get(operation)
+    keeps_integers = operation not in (operator.truediv, operator.pow)
+
+    def apply(a: Any, b: Any) -> Any:
+        if keeps_integers and type(a) is int and type(b) is int:
+            return native(a, b)
+        if exactly and is_scalar(a) and is_scalar(b):
+            if operation is operator.truediv and "numpy" in (library_of(type(a)), library_of(type(b))) and b == 0:
+                return sys.modules["numpy"].divide(float(a), float(b))  # inf or NaN, and no error
+            tracking = isinstance(a, float) or isinstance(b, float) or leaves_the_integers(operation, a, b)
+            return compute(exactly, operation, a, b) if tracking else native(a, b)
+        libraries = library_of(type(a)), library_of(type(b))
+        if any(library in NUMERICAL for library in libraries):
+            from .arrays import lowered
+
+            return native(lowered(a), lowered(b))
+        if (is_array(a) or is_array(b)) and not isinstance(a, str):
+            from .arrays import combine
+
+            return combine(operation, a, b, in_place)
+        if "sympy" in libraries and not isinstance(a, str):
+            a, b = (to_sympy(exact(x)) if isinstance(x, Exact) else x for x in (a, b))
+        return native(a, b)
+
+    return apply
+
+
+NAMES = ("add", "sub", "mul", "truediv", "pow", "floordiv", "mod", "matmul")
+OPERATORS = {name: binary(getattr(operator, name)) for name in NAMES}
+OPERATORS |= {f"i{name}": binary(getattr(operator, name), getattr(operator, f"i{name}")) for name in NAMES}
+
+
+class _Current:
+    """The left side of an augmented assignment."""
+
+    def __init__(self, value: Any) -> None:
+        self.value = value
+
+
+for _name in NAMES:
+    setattr(_Current, f"__i{_name}__", lambda self, other, apply=OPERATORS[f"i{_name}"]: apply(self.value, other))
+
+
+class Updating:
+    """`Updating(a)[k] /= b` is an exact `a[k] /= b` that evaluates a and k once. Likewise for attributes."""
+
+    def __init__(self, owner: Any) -> None:
+        object.__setattr__(self, "owner", owner)
+
+    def __getattribute__(self, name: str) -> _Current:
+        return _Current(getattr(object.__getattribute__(self, "owner"), name))
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        setattr(object.__getattribute__(self, "owner"), name, value)
+
+    def __getitem__(self, key: Any) -> _Current:
+        return _Current(object.__getattribute__(self, "owner")[key])
+
+    def __setitem__(self, key: Any, value: Any) -> None:
+        object.__getattribute__(self, "owner")[key] = value

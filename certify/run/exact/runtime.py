@@ -1,0 +1,101 @@
+"""What rewritten code calls. Nothing is patched: each value is exchanged for its exact counterpart where it is read."""
+
+from __future__ import annotations
+
+import builtins
+import functools
+import math
+import operator
+import sys
+from fractions import Fraction
+from types import BuiltinFunctionType, FunctionType, MethodType
+from typing import Any
+
+from ...model.algebra import null_expression, null_point
+from ...numbers.floats import Exact, Tracked, tracked
+from ..loader import session
+from ..pepit.facade import CONSTRUCTORS, census
+from . import twins
+from .elementary import CONSTANTS, STANDARD, as_float
+from .operators import NUMERICAL, OPERATORS, Updating, is_array, library_of
+
+__all__ = ["Updating", "callee", "census", "literal", "see"]
+globals().update(OPERATORS)
+
+_REPLACED = STANDARD | {getattr(operator, name): apply for name, apply in OPERATORS.items()}
+_REPLACED[builtins.pow] = lambda a, b, mod=None: OPERATORS["pow"](a, b) if mod is None else builtins.pow(a, b, mod)
+_PLAIN = {int, bool, str, list, tuple, dict, Exact, type(None), type(sys)}
+
+
+@functools.lru_cache(maxsize=4096)
+def literal(text: str) -> float:
+    """A float in the source is the decimal that was typed."""
+    return Exact(Fraction(text)) if float(text) and math.isfinite(float(text)) else tracked(float(text))
+
+
+class _NumPyFunction(functools.partial[Any]):
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self.args[0], name)
+
+
+def _numpy(function: Any) -> Any:
+    from .numpy_calls import call
+
+    return _NumPyFunction(call, function)
+
+
+def see(value: Any) -> Any:
+    """What a name or an attribute stands for in exact code."""
+    kind = type(value)
+    if kind in _PLAIN:
+        return value
+    if kind is float:
+        return CONSTANTS.get(value, value)
+    if kind is MethodType:
+        function = see(value.__func__) if library_of(value) != "numpy" else value.__func__
+        return value if function is value.__func__ else MethodType(function, value.__self__)
+    if kind in (BuiltinFunctionType, FunctionType) and value in _REPLACED:
+        return _REPLACED[value]
+    if kind is FunctionType or isinstance(value, type):
+        library = library_of(value)
+        if library == "PEPit" and value.__qualname__ == value.__name__:
+            return getattr(session().load(value.__module__), value.__name__, value)
+        if library == "numpy":
+            return _numpy(value) if kind is FunctionType else value
+        return twins.of_function(value) if kind is FunctionType else twins.of_class(value)
+    if kind is functools.partial:
+        return functools.partial(callee(see(value.func)), *value.args, **value.keywords)
+    if kind.__name__ == "_lru_cache_wrapper":
+        return twins.of_cached(value)
+    library = library_of(kind)
+    if library == "PEPit" and getattr(value, "decomposition_dict", None) == {}:
+        return {"Point": null_point, "Expression": null_expression}.get(kind.__name__, value)
+    if kind.__name__ in ("ufunc", "_ArrayFunctionDispatcher") or (
+        kind is BuiltinFunctionType and library_of(value) == "numpy"
+    ):
+        return _numpy(value)
+    return value
+
+
+def _type_of(value: Any, *others: Any, **options: Any) -> Any:
+    return float if isinstance(value, Tracked) else type(value, *others, **options)
+
+
+def callee(value: Any) -> Any:
+    """What is called in place of this value, which has been through `see`."""
+    if isinstance(value, type):
+        if value is float or (value.__name__ == "float64" and library_of(value) == "numpy"):
+            return as_float
+        if value is type:
+            return _type_of
+        if value in CONSTRUCTORS:
+            return CONSTRUCTORS[value]
+    owner = getattr(value, "__self__", None) if type(value) in (MethodType, BuiltinFunctionType) else None
+    library = library_of(value) if owner is None else library_of(type(owner))
+    if library in NUMERICAL or library_of(type(value)) in NUMERICAL:
+        from .arrays import in_floats
+
+        return in_floats(value)
+    if is_array(owner) or (library == "numpy" and hasattr(value, "__name__") and type(value) is not _NumPyFunction):
+        return _numpy(value)
+    return twins.of_callable(value)

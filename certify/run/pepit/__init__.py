@@ -1,0 +1,1 @@
+"""PEPit's interface, on top of the model."""

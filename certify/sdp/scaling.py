@@ -1,0 +1,77 @@
+"""The natural size of each vector and scalar, so that the user's units never reach the solver."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import scipy
+
+from ..kernel.forms import Form, Terms
+from ..kernel.numbers import Number
+from ..kernel.reals import Real
+from ..numbers.convert import enclosure
+from .program import Program
+
+Monomial = tuple[float, tuple[Any, ...]]  # log2 of a coefficient, and the unknowns that it multiplies
+
+
+def natural_sizes(program: Program) -> dict[Any, float]:
+    """Powers of two, by ("vector", index) or scalar key, that make things which are added about equally large."""
+    unknowns: dict[Any, int] = {}
+    entries: list[tuple[int, int, int]] = []
+    targets: list[float] = []
+    for first, *others in _sums(program):
+        for other in others:
+            for side, monomial in ((1, other), (-1, first)):
+                entries += [(len(targets), unknowns.setdefault(key, len(unknowns)), side) for key in monomial[1]]
+            targets.append(first[0] - other[0])
+    if not entries:
+        return {}
+    rows, columns, signs = np.array(entries).T
+    matrix = scipy.sparse.csr_array((signs.astype(float), (rows, columns)), shape=(len(targets), len(unknowns)))
+    # A coefficient far from 1 is a unit where nothing contradicts it, and otherwise just a tiny term.
+    weights = trust = 1 / (1 + np.abs(targets)) ** 2
+    for _ in range(5):
+        weighted = matrix.T * weights
+        normal = weighted @ matrix + 1e-11 * scipy.sparse.eye_array(len(unknowns))
+        logs = scipy.sparse.linalg.spsolve(normal.tocsc(), weighted @ targets)
+        errors = np.abs(matrix @ logs - targets)
+        if errors.max() < 4:
+            break
+        weights = trust / np.maximum(errors, 1)
+    return dict(zip(unknowns, np.exp2(np.round(logs)).tolist()))
+
+
+def _sums(program: Program) -> Iterator[list[Monomial]]:
+    for index, definition in program.statement.definitions.items():
+        yield [(0.0, (("vector", index),)), *_of_vector(definition)]
+    spacing = 1 + len(program.blocks) // (3 * len(program.statement.vectors) + 100)
+    for k, block in enumerate(program.blocks):
+        if k % spacing == 0 or len(block.key[1]) < 2:
+            for i, row in enumerate(block.matrix):
+                yield from filter(None, _of_form(row[i]))
+
+
+def _of_vector(terms: Terms) -> list[Monomial]:
+    return [(_log(c), (("vector", index),)) for index, c in terms.items()]
+
+
+def _of_form(form: Form) -> Iterator[list[Monomial]]:
+    parts: list[Monomial] = []
+    for c, u, v in form.products:
+        left = _of_vector(u.terms)
+        right = left if u is v else _of_vector(v.terms)
+        yield from (left,) if u is v else (left, right)
+        if left and right:
+            parts.append((_log(c) + left[0][0] + right[0][0], left[0][1] + right[0][1]))
+    parts += [(_log(c), (key,)) for key, c in form.scalars.items() if not isinstance(key, tuple)]
+    yield [(_log(form.constant), ()), *parts] if isinstance(form.constant, Real) or form.constant else parts
+
+
+def _log(x: Number) -> float:
+    if isinstance(x, Real):
+        return math.log2(abs(float(enclosure(x, 8))) or 1.0)
+    return float(math.log2(abs(int(x.p)) or 1) - math.log2(int(x.q)))

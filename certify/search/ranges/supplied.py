@@ -1,0 +1,88 @@
+"""Multipliers that the user supplies. Only the squares are computed from them."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+from ...kernel.certificate import Upper
+from ...kernel.errors import InputError
+from ...kernel.forms import Terms
+from ...kernel.numbers import ONE, ZERO, Number
+from ...kernel.statement import Statement
+from ...numbers import values
+from ...numbers.linear import CONSTANT
+from ...proof.subspaces import NotFound
+from ...sdp.program import METRIC, Block, Key
+from .face import Face, whole_program
+from .setting import Setting
+from .squares import is_proved
+from .upper import Duals
+
+
+def checked(setting: Setting, statement: Statement, claim: Number | None, multipliers: Any) -> Upper:
+    """The proof with these multipliers. Raises `NotFound` with the reason if they make none.
+
+    A class's constraint that is left out gets zero. A hypothesis that is left out gets what the claim implies.
+    """
+    face = Face(whole_program(statement))
+    given = _read(setting, face, multipliers)
+    with setting.evidence.guessing(setting.generic):
+        duals = Duals(setting, face, claim)
+        rows: list[Terms] = []
+        for w in duals.unknowns:
+            key = w.block.key
+            if key in given or not key[0].startswith((METRIC, "hypothesis")):
+                value = given[key][w.i][w.j] if key in given else ZERO
+                if not is_proved(setting, value, w.i == w.j and not w.block.equality):
+                    raise NotFound(f"the multiplier of {label(statement, key)!r} is not known to be nonnegative")
+                rows.append({w: -ONE, CONSTANT: value})
+        family = duals.family and duals.family.cut(rows)
+        family = family and (family.cut(duals.excess) if family.free else family)
+        if not family:
+            raise NotFound("with these multipliers, the function values or the inner products do not cancel")
+        if family.free:
+            missing = label(statement, family.free[0].block.key)
+            raise InputError(f"the multiplier of {missing!r} is needed too, or a claim that settles it")
+        if (upper := duals.upper(family)) is None:
+            raise NotFound("what these multipliers leave is not known to be a sum of squares on the whole range")
+        return upper
+
+
+def label(statement: Statement, key: Key) -> str:
+    points = _points(statement, key)
+    return f"metric {key[1][0]}" if key[0] == METRIC else key[0] + (f" at {', '.join(points)}" if points else "")
+
+
+def _names(statement: Statement, key: Key) -> list[str]:
+    """What a user may call the constraint, without spaces."""
+    return ["".join(name.split()) for name in (label(statement, key), ",".join(_points(statement, key))) if name]
+
+
+def _points(statement: Statement, key: Key) -> tuple[str, ...]:
+    over = () if key[0] == METRIC else statement.families[key[0]].over
+    return tuple(statement.vectors[samples[k].vectors[0]] for samples, k in zip(over, key[1]))
+
+
+def _read(setting: Setting, face: Face, multipliers: Any) -> dict[Key, list[list[Number]]]:
+    statement, blocks = face.program.statement, face.program.blocks
+    if not isinstance(multipliers, Mapping):
+        raise InputError('multipliers are a dictionary such as {("x_*", "x_0"): "1/L"}')
+    names = {name: setting.names[name] for name in setting.parameters}
+    found = {}
+    for key, value in multipliers.items():
+        wanted = "".join((",".join(map(str, key)) if isinstance(key, tuple) else str(key)).split())
+        named = [b for b in blocks if wanted in _names(statement, b.key)]
+        if len(named) != 1:
+            choices = "; ".join(label(statement, block.key) for block in (named or blocks)[:40])
+            raise InputError(f"{key!r:.80} names {'several constraints' if named else 'no constraint'}: use {choices}")
+        with values.about(f"the multiplier of {key}"):
+            found[named[0].key] = _matrix(named[0], value, names)
+    return found
+
+
+def _matrix(block: Block, value: Any, names: Mapping[str, Number]) -> list[list[Number]]:
+    rows = value if isinstance(value, (list, tuple)) else [[value]]
+    if len(rows) != block.size or any(not isinstance(row, (list, tuple)) or len(row) != block.size for row in rows):
+        raise InputError("expected one number" if block.size == 1 else f"expected {block.size} rows of as many numbers")
+    return [[values.number(x, names) for x in row] for row in rows]
