@@ -3,7 +3,8 @@
 import math
 import numbers
 import re
-from collections.abc import Iterator, Mapping
+import unicodedata
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from graphlib import CycleError, TopologicalSorter
 from typing import Any
@@ -25,6 +26,24 @@ _CHOICES: dict[str, Any] = {"max": max, "min": min, "Max": max, "Min": min, "abs
 _CHOICE = re.compile(rf"(?<![\w.])({'|'.join(_CHOICES)})\s*\(")
 _PLAIN_WORD = re.compile(r"[^\W\d][\w-]*")
 _INTEGER_ARITHMETIC = re.compile(r"[-+*^()0-9\s]+")
+_SHORT_NAMES = {"lamda": ["lambda", "lambda_", "lam", "lamb", "lmbda", "lbd"], "epsilon": ["eps"]}
+
+
+def matching_name(typed: str, known: Collection[str]) -> str:
+    """The one known name that a typed name stands for, as μ does for mu and mu for μ. Else the typed name."""
+    matches = [name for name in known if name in _spellings(typed) or typed in _spellings(name)]
+    return matches[0] if len(matches) == 1 and typed not in known else typed
+
+
+def _spellings(name: str) -> list[str]:
+    """The name as Python reads it, and with a Greek first letter spelt out."""
+    name = unicodedata.normalize("NFKC", name)
+    greek = re.fullmatch(r"GREEK (SMALL|CAPITAL) LETTER (\w+)", unicodedata.name(name[:1] or " ", ""))
+    if not greek:
+        return [name]
+    words = [greek[2].lower(), *_SHORT_NAMES.get(greek[2].lower(), ())]
+    words = words if greek[1] == "SMALL" else [word.capitalize() for word in words]
+    return [name, *(word + joint + name[1:] for word in words for joint in ("", "_") if name[1:] or not joint)]
 
 
 def resolve(given: Mapping[str, Any], known: Mapping[str, Number] | None = None) -> dict[str, Any]:
