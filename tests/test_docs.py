@@ -2,7 +2,8 @@
 
 A page's blocks run in order in an empty directory, and its Python blocks share their names. A Python block that opens
 with `# name.py` is saved under that name. A command must exit with 0, or as its comment `# exits with N` says. A `text`
-block right after a `sh` block is what that prints.
+block right after a `sh` block is what that prints. Of a line that sets up an environment, only the `certify` command at
+its end is run here; .ci/run runs the whole line.
 """
 
 import os
@@ -20,6 +21,7 @@ PAGES = [*sorted(ROOT.glob("*.md")), *sorted(ROOT.glob("docs/*.md")), ROOT / "pr
 FENCE = re.compile(r"^```(\w*)\n(.*?)^```\n(?:\n```text\n(.*?)^```\n)?", re.MULTILINE | re.DOTALL)
 # These install, test or time the checkout itself, or need a cluster.
 NOT_EXAMPLES = re.compile(r"^(pip|pytest|git|dask|\.ci/run)\b|\b(tests|proofs)/|--scheduler")
+SET_UP = re.compile(r"^python3 -m venv \.venv && .* && \.venv/bin/|^\.venv/bin/", re.MULTILINE)
 
 
 def name(page):
@@ -28,7 +30,7 @@ def name(page):
 
 def run_commands(block, expected):
     printed = ""
-    for line in block.replace("\\\n", "").splitlines():
+    for line in SET_UP.sub("", block.replace("\\\n", "")).splitlines():
         words = shlex.split(line, comments=True)
         if not words or NOT_EXAMPLES.search(line) or (words[0] == "pdflatex" and not shutil.which("pdflatex")):
             continue
@@ -53,13 +55,18 @@ def as_python(language, block, expected):
     return block
 
 
+def run_examples(page, folder):
+    program = "from test_docs import Path, run_commands\n" + "".join(as_python(*block) for block in blocks(page))
+    (folder / "page.py").write_text(program, encoding="utf-8")
+    environment = os.environ | {"PYTHONPATH": str(ROOT / "tests"), "PYTHONUTF8": "1"}
+    words = [sys.executable, "page.py"]
+    ended = subprocess.run(words, cwd=folder, env=environment, capture_output=True, encoding="utf-8")
+    assert ended.returncode == 0, ended.stderr
+
+
 @pytest.mark.parametrize("page", [page for page in PAGES if blocks(page)], ids=name)
 def test_examples_run_and_print_what_the_page_shows(page, tmp_path):
-    program = "from test_docs import Path, run_commands\n" + "".join(as_python(*block) for block in blocks(page))
-    (tmp_path / "page.py").write_text(program, encoding="utf-8")
-    environment = os.environ | {"PYTHONPATH": str(ROOT / "tests")}
-    ended = subprocess.run([sys.executable, "page.py"], cwd=tmp_path, env=environment, capture_output=True, text=True)
-    assert ended.returncode == 0, ended.stderr
+    run_examples(page, tmp_path)
 
 
 def prose(page):

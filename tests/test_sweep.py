@@ -69,7 +69,7 @@ def test_a_failing_or_crashing_point_does_not_end_the_sweep(command, script):
     assert "HYPERLINK" in notes[1] and "code 9" in notes[2] and "\x1b" not in ended.out
 
 
-@pytest.mark.parametrize("stop, code", [(signal.SIGINT, 130), (signal.SIGKILL, -9)])
+@pytest.mark.parametrize("stop, code", [(signal.SIGINT, 130), (9, -9)])
 def test_interrupted_sweep_resumes_with_nothing_lost(command, process, script, stop, code):
     Path("wait").touch()
     line = "sweep s.py:method n=1:4:4 --jobs 1 -o t.csv"
