@@ -5,12 +5,13 @@ from decimal import Decimal
 
 from ..kernel.check import Theorem
 from ..kernel.constants import sqrt
-from ..kernel.describe import Wording, quoted
+from ..kernel.describe import Wording
 from ..kernel.errors import InputError
 from ..kernel.numbers import ONE, ZERO, Number, is_parametric, is_zero
 from ..kernel.printer import Printer
 from ..kernel.reals import Real
 from ..kernel.statement import Statement
+from ..kernel.text import quoted
 from ..kernel.witness import Instance, Witness
 from ..numbers.convert import sympy_text, to_decimal
 from ..numbers.text import is_too_long

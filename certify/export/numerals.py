@@ -11,8 +11,8 @@ from math import inf
 from flint import fmpq, fmpq_mpoly, fmpz
 
 from ..kernel.numbers import Number, is_nonnegative, is_parametric, is_zero
-from ..kernel.printer import signed_sum
 from ..kernel.reals import Atom, Real, polynomial
+from ..kernel.text import signed_sum
 from ..numbers.convert import exact, to_decimal, to_float
 from .document import Display, Paragraph
 from .layout import width

@@ -1,11 +1,9 @@
 """The hypotheses of a theorem. Every definition, sample and condition that it rests on is listed."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import fields
 from typing import Any
 
-from ..kernel.classes import UserDefined
-from ..kernel.describe import phrase
+from ..kernel.classes import Kind, UserDefined
 from ..kernel.errors import InputError
 from ..kernel.numbers import ONE, Number, inverse, is_positive, is_zero
 from ..kernel.parser import parse
@@ -93,16 +91,17 @@ class Setting:
             yield f"Let {', and let '.join(free)}."
 
     def _membership(self, function: Function) -> str:
-        notation, wording = self.notation, phrase(function.kind)
+        notation, wording = self.notation, function.kind.wording()
 
         def shown(kind: Any, value: Any) -> str:
-            if kind == "Numbers":
+            if kind is Kind.NUMBERS:
                 return inline(map(notation.number, value))
-            names: Any = {"VectorIndex": notation.vectors, "FunctionIndex": notation.functions}.get(kind)
+            names: Any = {Kind.VECTOR: notation.vectors, Kind.FUNCTION: notation.functions}.get(kind)
             return f"${names[value] if names else notation.number.factor(value)}$"
 
-        given = ((field, getattr(function.kind, field.name)) for field in fields(function.kind))
-        values = {field.name: shown(field.type, value) for field, value in given if f"{{{field.name}}}" in wording}
+        values = {
+            name: shown(kind, value) for name, kind, value in function.kind.arguments() if f"{{{name}}}" in wording
+        }
         fixed = function.single_valued and not function.kind.is_continuous()
         choice = ", with one fixed choice of its oracle at each point" if fixed else ""
         return f"${notation.name(function)}$ be {wording.format(**values)}{choice}"

@@ -1,14 +1,20 @@
 """A certificate's content: a statement, and the evidence about it."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from __future__ import annotations
 
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, NamedTuple
+
+from .errors import Rejected
 from .forms import Form, constant, weighted_sum
 from .numbers import ONE, Number
 from .proof import Lemma, Proof
-from .ranges import Range
 from .statement import Statement
-from .witness import Witness
+
+if TYPE_CHECKING:
+    from .ranges import Range
+    from .witness import Witness
 
 FORMAT, VERSION = "pep-certify", 1
 
@@ -28,6 +34,14 @@ class Upper:
         return weighted_sum([*zip(self.weights, statement.metrics), (-self.bound, level)])
 
 
+class Obligation(NamedTuple):
+    """The proof is to show that goal <= 0, in a statement to which the earlier lemmas are applied."""
+
+    statement: Statement
+    goal: Form
+    proof: Proof
+
+
 @dataclass(frozen=True)
 class Content:
     """`floor` proves that a recurrence's potential is at least its floor.
@@ -43,3 +57,16 @@ class Content:
     claim: Number | None = None
     range: Range | None = None
     counterexample: Witness | None = None
+
+    def obligations(self) -> Iterator[Obligation]:
+        """The lemmas, the bound and the floor, in this order."""
+        reduced, recurrence = self.statement, self.statement.recurrence
+        for lemma in self.lemmas:
+            yield Obligation(reduced, lemma.goal(), lemma.proof)
+            reduced = lemma.applied(reduced)
+        if self.upper:
+            yield Obligation(reduced, self.upper.goal(self.statement), self.upper.proof)
+        if self.floor:
+            if not recurrence or not recurrence.floor:
+                raise Rejected("there is a proof of a floor, but no floor")
+            yield Obligation(reduced, recurrence.floor - recurrence.potential, self.floor)

@@ -1,27 +1,29 @@
 """The one way to a `Theorem`."""
 
 from dataclasses import InitVar, dataclass
-from functools import cached_property
 
-from . import limits
+from . import layers, limits
 from .certificate import Content
 from .describe import describe
 from .errors import Rejected, TooLarge, Undecided, require
 from .numbers import Number, is_nonnegative, is_positive, is_zero, total
+from .precision import cached
 from .proof import check_proof
-from .ranges import Facts
 from .reader import read
-from .witness import check_witness
 
 _CHECKED = object()
 
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Theorem:
-    """lower <= worst case <= upper, where they are given. `str` prints the whole theorem."""
+    """lower <= worst case <= upper, where they are given. `str` prints the whole theorem.
+
+    `layers` names the parts of the kernel on which it rests.
+    """
 
     content: Content
     realisable: bool
+    layers: tuple[str, ...] = ()
     seal: InitVar[object] = None
 
     def __post_init__(self, seal: object) -> None:
@@ -45,7 +47,12 @@ class Theorem:
     def relaxation_lower(self) -> Number | None:
         return None if self.realisable else self.reached
 
-    @cached_property
+    @property
+    def relaxation_is_unbounded(self) -> bool:
+        """Whether the rules allow any value, by a witness that is not known to be realisable."""
+        return bool(self.content.witness and self.content.witness.growing and not self.realisable)
+
+    @cached
     def status(self) -> str:
         if self.upper is not None:
             return "tight" if self.lower is not None and is_zero(self.upper - self.lower) else "bounded"
@@ -53,7 +60,7 @@ class Theorem:
             return "infeasible"
         return "unbounded" if self.realisable and self.reached is None else "unknown"
 
-    @cached_property
+    @cached
     def verdict(self) -> str | None:
         claim, span = self.content.claim, self.content.range
         if claim is None:
@@ -68,7 +75,7 @@ class Theorem:
         return "tight" if self.status == "tight" and is_zero(claim - self.upper) else "holds"
 
     def __str__(self) -> str:
-        with limits.budget():
+        with limits.budget(timed=True):
             return describe(self)
 
     def __repr__(self) -> str:
@@ -77,10 +84,10 @@ class Theorem:
 
 def check(data: bytes | str) -> Theorem:
     """The theorem that a certificate proves. Raises `InputError` if it is malformed, `Rejected` if it is no proof."""
-    with limits.budget():
+    with limits.budget(timed=True), layers.recording() as used:
         try:
-            content = read(data, Facts())
-            theorem = Theorem(content, check_content(content), _CHECKED)
+            content = read(data)
+            theorem = Theorem(content, check_content(content), tuple(sorted(used, key=layers.LAYERS.index)), _CHECKED)
         except Undecided as error:
             raise Rejected(str(error)) from None
         except RecursionError:
@@ -101,20 +108,16 @@ def check_content(content: Content) -> bool:
         recurrence.validate(statement)
         cited = {multiplier.rule for proof in proofs for multiplier in proof.multipliers}
         require("hypothesis 0" not in cited, "a rate must be proved without the hypothesis V <= 1")
-    reduced = statement
-    for lemma in content.lemmas:
-        check_proof(reduced, lemma.goal(), lemma.proof)
-        reduced = lemma.applied(reduced)
-    if upper:
-        if upper.bound is not None:
-            average = all(map(is_nonnegative, upper.weights)) and is_zero(total(upper.weights) - 1)
-            require(average and len(upper.weights) == len(statement.metrics), "the metrics' weights are no average")
-            require(not recurrence or is_nonnegative(upper.bound), "a rate must be nonnegative")
-        check_proof(reduced, upper.goal(statement), upper.proof)
-    if content.floor:
-        if not recurrence or not recurrence.floor:
-            raise Rejected("there is a proof of a floor, but no floor")
-        check_proof(reduced, recurrence.floor - recurrence.potential, content.floor)
+    if upper and upper.bound is not None:
+        average = all(map(is_nonnegative, upper.weights)) and is_zero(total(upper.weights) - 1)
+        require(average and len(upper.weights) == len(statement.metrics), "the metrics' weights are no average")
+        require(not recurrence or is_nonnegative(upper.bound), "a rate must be nonnegative")
+    for obligation in content.obligations():
+        check_proof(*obligation)
+    if not (witness or content.counterexample):
+        return False
+    from .witness import check_witness
+
     if example := content.counterexample:
         refutes = content.claim is not None and not example.growing and is_positive(example.bound - content.claim)
         require(refutes and check_witness(statement, example), "the counterexample is not real, or not above the claim")

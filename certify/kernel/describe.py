@@ -2,45 +2,22 @@
 
 from __future__ import annotations
 
-import re
-from collections.abc import Container, Iterable, Iterator, Sequence
-from dataclasses import fields
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import count
 from typing import TYPE_CHECKING, Any
 
-from .classes import Class
+from .classes import Kind
 from .forms import Form, Terms, Vec
 from .numbers import Number
-from .parser import RESERVED
-from .printer import Printer, charged, signed_sum
+from .printer import Printer
 from .ranges import Condition
 from .reals import Real
 from .statement import Function, Hypothesis, Statement
 from .steps import Step
+from .text import charged, quoted, signed_sum
 
 if TYPE_CHECKING:
     from .check import Theorem
-
-# A Latin letter or a small Greek one other than omicron and pi, as in x0, f_* and g_{t+1}.
-_PLAIN = re.compile(r"[A-Za-z\u03b1-\u03be\u03c1-\u03c9][A-Za-z0-9_]*(_\*|_\{[A-Za-z0-9+-]+\})?")
-
-# What a clause of a class's wording becomes when its parameter is infinite or absent.
-_WITHOUT = {
-    "differentiable and {L}-smooth": "differentiable",
-    "{L}-smooth and ": "closed, proper and ",
-    "{L}-smooth, ": "",
-    "convex and {M}-Lipschitz": "closed, proper and convex",
-    " within distance {M} of the origin": "",
-    " of diameter at most {D}": "",
-    ", within distance {R} of {center}": "",
-    ", and at most {L}/2 times the squared distance to its minimisers above its minimum": "",
-    " and an error bound constant {L}": "",
-    "between {mu} and {L}": "at or above {mu}",
-    "a {L}-Lipschitz operator": "any set-valued operator",
-    "{L}-Lipschitz and ": "",
-    ", with the infimal displacement vector {v}": "",
-    " of norm at most {L}": "",
-}
 
 
 def describe(theorem: Theorem) -> str:
@@ -58,20 +35,6 @@ def describe(theorem: Theorem) -> str:
     if text.number.constants:
         lines += ["The constants are", *(f"  {name} = {value}" for name, value in text.number.constants)]
     return "\n".join(lines)
-
-
-def quoted(name: str, taken: Container[str] = ()) -> str:
-    """A name that cannot pass for part of a formula, for a constant, or for one of those `taken`."""
-    return name if _PLAIN.fullmatch(name) and name not in RESERVED and name not in taken else repr(name)
-
-
-def phrase(kind: Class) -> str:
-    """The class's wording, without the clauses that say nothing at its parameters."""
-    text, absent = kind.wording, [f"{{{f.name}}}" for f in fields(kind) if getattr(kind, f.name) is None]
-    for clause, instead in _WITHOUT.items():
-        if any(name in clause for name in absent):
-            text = text.replace(clause, instead)
-    return text
 
 
 class Wording:
@@ -120,16 +83,15 @@ class Wording:
         return f"{left} {'=' if hypothesis.equality else '<='} {self.number(form.constant)}"
 
     def membership(self, function: Function) -> str:
-        def shown(kind: Any, value: Any) -> str:
-            if kind == "Numbers":
+        def shown(kind: Kind, value: Any) -> str:
+            if kind is Kind.NUMBERS:
                 return f"[{', '.join(map(self.number, value))}]"
-            names = {"VectorIndex": self.vectors, "FunctionIndex": self.functions}
+            names = {Kind.VECTOR: self.vectors, Kind.FUNCTION: self.functions}
             return names[kind][value] if kind in names else self.factor(value)
 
-        given = ((f, getattr(function.kind, f.name)) for f in fields(function.kind))
-        values = {f.name: shown(f.type, value) for f, value in given if value is not None}
+        values = {name: shown(kind, value) for name, kind, value in function.kind.arguments() if value is not None}
         choice = ", with one fixed choice of its oracle at each point" if function.single_valued else ""
-        return f"{quoted(function.name, self.taken)} is {phrase(function.kind).format(**values)}{choice}"
+        return f"{quoted(function.name, self.taken)} is {function.kind.wording().format(**values)}{choice}"
 
     def samples(self, function: Function) -> Iterator[str]:
         name = quoted(function.name, self.taken)

@@ -9,8 +9,7 @@ from typing import Any, TypeAlias
 from flint import fmpq
 
 from . import limits
-from .numbers import ONE, ZERO, Number, bounded, inverse, total
-from .reals import Real
+from .numbers import ONE, ZERO, Number, Symbolic, bounded, inverse, total
 
 # In a statement the keys are indices. Negative scalar keys are a constraint's own auxiliary variables.
 Terms: TypeAlias = dict[Any, Number]
@@ -20,7 +19,7 @@ def add_into(into: Terms, terms: Mapping[Any, Number], factor: Number = ONE) -> 
     limits.spend(4 + 4 * len(terms))
     for key, value in terms.items():
         value = bounded(into.get(key, ZERO) + factor * value)
-        if isinstance(value, Real) or value:
+        if isinstance(value, Symbolic) or value:
             into[key] = value
         else:
             into.pop(key, None)
@@ -52,7 +51,7 @@ class Vec:
         return Form(((ONE, self, other),))
 
     def squared(self, weight: Number = ONE) -> Form:
-        return Form(((weight, self, self),) if isinstance(weight, Real) or weight else ())
+        return Form(((weight, self, self),) if isinstance(weight, Symbolic) or weight else ())
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -74,7 +73,7 @@ class Form:
         return self.__rmul__(-ONE)
 
     def __rmul__(self, factor: Number) -> Form:
-        if not isinstance(factor, Real) and factor == 0:
+        if not isinstance(factor, Symbolic) and factor == 0:
             return Form()
         products = tuple([(bounded(factor * c), u, v) for c, u, v in self.products])
         return Form(products, add_into({}, self.scalars, factor) if self.scalars else {}, factor * self.constant)
@@ -93,12 +92,12 @@ class Form:
 Matrix: TypeAlias = list[list[Form]]
 
 
-def block_diagonal(*blocks: Matrix) -> Matrix:
-    return [
-        [entry if other is block else Form() for other in blocks for entry in (row if other is block else other[0])]
-        for block in blocks
-        for row in block
-    ]
+@dataclass(frozen=True)
+class Hypothesis:
+    """matrix is positive semidefinite (so a single entry is >= 0), or its single entry is zero."""
+
+    matrix: Matrix
+    equality: bool = False
 
 
 def weighted_sum(terms: Iterable[tuple[Number, Form]]) -> Form:

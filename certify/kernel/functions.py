@@ -1,51 +1,48 @@
-"""The classes of functions. docs/classes.md gives each one's source."""
+"""The further classes of functions, beside those of curved.py. docs/classes.md gives each one's source."""
 
-from __future__ import annotations
-
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from .classes import (
     Class,
+    Context,
+    Family,
+    Finite,
+    Function,
     FunctionIndex,
     Limit,
     Numbers,
     Option,
+    Sample,
     Samples,
     VectorIndex,
     each,
-    gram_inequality,
     pairs,
     unordered,
 )
+from .curved import ConvexFunction as ConvexFunction
+from .curved import SmoothConvexFunction as SmoothConvexFunction
+from .curved import SmoothFunction as SmoothFunction
+from .curved import SmoothStronglyConvexFunction as SmoothStronglyConvexFunction
+from .curved import StronglyConvexFunction as StronglyConvexFunction
+from .curved import curved, gap
 from .errors import require
 from .forms import Form, Matrix, Vec, constant, scalar, vector
-from .numbers import ONE, ZERO, Number, inverse, is_positive, is_zero
-from .statement import Family, Function, Sample, Statement
+from .numbers import inverse, is_positive
+from .spectra import self_adjoint
 
 if TYPE_CHECKING:
     from .witness import Instance
 
-
-def gap(a: Sample, b: Sample) -> Form:
-    """How far f(a) lies above the tangent at b."""
-    return Form(((-ONE, b.g, a.x - b.x),), {} if a.value == b.value else {a.value: ONE, b.value: -ONE})
-
-
-def curved(mu: Number, L: Limit) -> Callable[[Sample, Sample], Form]:
-    """The inequality of functions whose curvature lies between mu < L."""
-    if L is None:
-        return lambda a, b: gap(a, b) + (a.x - b.x).squared(-mu / 2)
-    step = inverse(L)
-    smooth, strong, plain = -step / 2, -mu * L * inverse(2 * (L - mu)), is_zero(mu)
-
-    def rule(a: Sample, b: Sample) -> Form:
-        dg = a.g - b.g
-        form = gap(a, b) + dg.squared(smooth)
-        return form if plain else form + (a.x - b.x - step * dg).squared(strong)
-
-    return rule
+# Every class of functions goes by this module's name, by which the PEPit facade finds it.
+for _kind in (
+    ConvexFunction,
+    SmoothConvexFunction,
+    SmoothFunction,
+    SmoothStronglyConvexFunction,
+    StronglyConvexFunction,
+):
+    _kind.__module__ = __name__
 
 
 def bounded_gradients(samples: Samples, M: Limit) -> Iterator[Family]:
@@ -53,121 +50,61 @@ def bounded_gradients(samples: Samples, M: Limit) -> Iterator[Family]:
         yield each("lipschitz", samples, lambda a: constant(M * M) - a.g.squared())
 
 
-def minimisers(samples: Samples, statement: Statement) -> Samples:
+def minimisers(samples: Samples, statement: Context) -> Samples:
     found = {k: a for k, a in samples.items() if statement.vanishes(a.g)}
     require(bool(found), "a class that is defined by its minimiser has no sample with gradient zero")
     return found
 
 
-class Curved(Class):
-    """A class that is defined by `curvature` alone."""
-
-    def families(self, samples: Samples, statement: Statement) -> Iterator[Family]:
-        mu, L = self.curvature()
-        if mu is not None and L is not None and is_zero(L - mu):
-            yield pairs("interpolation", samples, curved(mu, None))
-            yield unordered("affine gradient", samples, lambda a, b: -(a.g - b.g - mu * (a.x - b.x)).squared())
-        elif mu is not None:
-            yield pairs("interpolation", samples, curved(mu, L))
-
-
-@dataclass(frozen=True)
-class ConvexFunction(Curved):
-    wording = "closed, proper and convex"
-
-    def curvature(self) -> tuple[Limit, Limit]:
-        return ZERO, None
-
-
-@dataclass(frozen=True)
-class StronglyConvexFunction(Curved):
-    wording = "closed, proper and {mu}-strongly convex"
-    mu: Number
-
-    def curvature(self) -> tuple[Limit, Limit]:
-        return self.mu, None
-
-
-@dataclass(frozen=True)
-class SmoothConvexFunction(Curved):
-    wording = "{L}-smooth and convex"
-    L: Limit
-
-    def __post_init__(self) -> None:
-        self.need(self.L is None or self.L >= 0, "L >= 0")
-
-    def curvature(self) -> tuple[Limit, Limit]:
-        return ZERO, self.L
-
-
-@dataclass(frozen=True)
-class SmoothStronglyConvexFunction(Curved):
-    wording = "{L}-smooth and {mu}-strongly convex"
-    mu: Number
-    L: Limit
-
-    def __post_init__(self) -> None:
-        self.need(self.L is None or (self.L > 0 and -self.L <= self.mu <= self.L), "L > 0 and -L <= mu <= L")
-
-    def curvature(self) -> tuple[Limit, Limit]:
-        return self.mu, self.L
-
-
-@dataclass(frozen=True)
-class SmoothFunction(Curved):
-    wording = "differentiable and {L}-smooth"
-    L: Limit
-
-    def __post_init__(self) -> None:
-        self.need(self.L is None or self.L >= 0, "L >= 0")
-
-    def curvature(self) -> tuple[Limit, Limit]:
-        return (None, None) if self.L is None else (-self.L, self.L)
-
-    def realises(self, function: Function, instance: Instance) -> bool:
-        return self.L is not None or instance.is_single_valued(function)
-
-
-@dataclass(frozen=True)
 class SmoothConvexLipschitzFunction(SmoothConvexFunction):
-    wording = "{L}-smooth, convex and {M}-Lipschitz"
+    wordings = [
+        "{L}-smooth, convex and {M}-Lipschitz",
+        "convex and {M}-Lipschitz",
+        "{L}-smooth and convex",
+        "closed, proper and convex",
+    ]
     M: Limit
 
     def __post_init__(self) -> None:
         self.need(all(bound is None or bound >= 0 for bound in (self.L, self.M)), "L >= 0 and M >= 0")
 
-    def families(self, samples: Samples, statement: Statement) -> Iterator[Family]:
+    def families(self, samples: Samples, statement: Context) -> Iterator[Family]:
         yield from super().families(samples, statement)
         yield from bounded_gradients(samples, self.M)
 
 
-@dataclass(frozen=True)
 class ConvexLipschitzFunction(ConvexFunction):
-    wording = "convex and {M}-Lipschitz"
+    wordings = ["convex and {M}-Lipschitz", "closed, proper and convex"]
     M: Limit
 
     def __post_init__(self) -> None:
         self.need(self.M is None or self.M >= 0, "M >= 0")
 
-    def families(self, samples: Samples, statement: Statement) -> Iterator[Family]:
+    def families(self, samples: Samples, statement: Context) -> Iterator[Family]:
         yield from super().families(samples, statement)
         yield from bounded_gradients(samples, self.M)
 
 
-@dataclass(frozen=True)
 class ConvexSupportFunction(ConvexLipschitzFunction):
-    wording = "the support function of a closed convex set within distance {M} of the origin"
+    wordings = [
+        "the support function of a closed convex set within distance {M} of the origin",
+        "the support function of a closed convex set",
+    ]
     M: Limit = None
 
-    def families(self, samples: Samples, statement: Statement) -> Iterator[Family]:
+    def families(self, samples: Samples, statement: Context) -> Iterator[Family]:
         yield each("value", samples, lambda a: a.f - a.g @ a.x, equality=True)
         yield pairs("support", samples, lambda a, b: (a.g - b.g) @ a.x)
         yield from bounded_gradients(samples, self.M)
 
 
-@dataclass(frozen=True)
 class ConvexIndicatorFunction(ConvexFunction):
-    wording = "the indicator of a closed convex set of diameter at most {D}, within distance {R} of {center}"
+    wordings = [
+        "the indicator of a closed convex set of diameter at most {D}, within distance {R} of {center}",
+        "the indicator of a closed convex set of diameter at most {D}",
+        "the indicator of a closed convex set, within distance {R} of {center}",
+        "the indicator of a closed convex set",
+    ]
     D: Limit = None
     R: Limit = None
     center: VectorIndex = None
@@ -176,7 +113,7 @@ class ConvexIndicatorFunction(ConvexFunction):
         self.need(all(bound is None or bound >= 0 for bound in (self.D, self.R)), "D >= 0 and R >= 0")
         self.need(self.R is None or self.center is not None, "a center for its radius")
 
-    def families(self, samples: Samples, statement: Statement) -> Iterator[Family]:
+    def families(self, samples: Samples, statement: Context) -> Iterator[Family]:
         D, R = self.D, self.R
         yield each("value", samples, lambda a: a.f, equality=True)
         yield pairs("normal cone", samples, lambda a, b: b.g @ (b.x - a.x))
@@ -186,9 +123,8 @@ class ConvexIndicatorFunction(ConvexFunction):
             yield each("radius", samples, lambda a: constant(R * R) - (a.x - vector(self.center)).squared())
 
 
-@dataclass(frozen=True)
 class ConvexQGFunction(ConvexFunction):
-    wording = "convex, and at most {L}/2 times the squared distance to its minimisers above its minimum"
+    wordings = ["convex, and at most {L}/2 times the squared distance to its minimisers above its minimum", "convex"]
     L: Limit
 
     def __post_init__(self) -> None:
@@ -197,35 +133,36 @@ class ConvexQGFunction(ConvexFunction):
     def growth(self, best: Sample, a: Sample) -> Form:
         return gap(best, a) if self.L is None else gap(best, a) - a.g.squared() / (2 * self.L)
 
-    def families(self, samples: Samples, statement: Statement) -> Iterator[Family]:
+    def families(self, samples: Samples, statement: Context) -> Iterator[Family]:
         yield from super().families(samples, statement)
         yield Family("quadratic growth", self.growth, (minimisers(samples, statement), samples))
 
-    def realises(self, function: Function, instance: Instance) -> bool:
+    def realises(self, function: Function, instance: "Instance") -> bool:
         # Every sample at the minimum value is a minimiser, whatever subgradient it was given.
         s = next(iter(minimisers(dict(enumerate(function.samples)), instance.statement).values()))
         lowest = [best for best in function.samples if not instance.is_positive(best.f - s.f)]
         return all(instance.is_nonnegative(self.growth(best, a)) for best in lowest for a in function.samples)
 
 
-@dataclass(frozen=True)
 class RsiEbFunction(Class):
-    wording = (
-        "a function with a restricted secant constant {mu} and an error bound constant {L} about each stationary point"
-    )
-    mu: Number
+    wordings = [
+        "a function with a restricted secant constant {mu} and an error bound constant {L} about each stationary point",
+        "a function with a restricted secant constant {mu} about each stationary point",
+    ]
+    constrains_values = False
+    mu: Finite
     L: Limit
 
     def __post_init__(self) -> None:
         self.need(self.mu >= 0 and (self.L is None or self.mu <= self.L), "0 <= mu <= L")
 
-    def families(self, samples: Samples, statement: Statement) -> Iterator[Family]:
+    def families(self, samples: Samples, statement: Context) -> Iterator[Family]:
         mu, L, over = self.mu, self.L, (minimisers(samples, statement), samples)
         yield Family("restricted secant", lambda s, a: a.g @ (a.x - s.x) - mu * (a.x - s.x).squared(), over)
         if L is not None:
             yield Family("error bound", lambda s, a: L * L * (a.x - s.x).squared() - a.g.squared(), over)
 
-    def realises(self, function: Function, instance: Instance) -> bool:
+    def realises(self, function: Function, instance: "Instance") -> bool:
         # The interpolant needs room between the two constants, and says nothing about values.
         used = instance.scalars_outside(function)
         room = is_positive(self.mu) and (self.L is None or is_positive(self.L - self.mu))
@@ -234,10 +171,12 @@ class RsiEbFunction(Class):
         return room and free and instance.is_single_valued(function)
 
 
-@dataclass(frozen=True)
 class SmoothStronglyConvexQuadraticFunction(Class):
-    wording = "a quadratic whose Hessian has its eigenvalues between {mu} and {L}"
-    mu: Number
+    wordings = [
+        "a quadratic whose Hessian has its eigenvalues between {mu} and {L}",
+        "a quadratic whose Hessian has its eigenvalues at or above {mu}",
+    ]
+    mu: Finite
     L: Limit
 
     def __post_init__(self) -> None:
@@ -246,32 +185,20 @@ class SmoothStronglyConvexQuadraticFunction(Class):
     def curvature(self) -> tuple[Limit, Limit]:
         return self.mu, self.L
 
-    def families(self, samples: Samples, statement: Statement) -> Iterator[Family]:
+    def families(self, samples: Samples, statement: Context) -> Iterator[Family]:
         first, s = next(iter(minimisers(samples, statement).items()))
         rest = {k: a for k, a in samples.items() if k != first}
         yield each("value", rest, lambda a: a.f - s.f - a.g @ (a.x - s.x) / 2, equality=True)
         yield from self_adjoint(rest, s.x, self.mu, self.L)
 
-    def realises(self, function: Function, instance: Instance) -> bool:
+    def realises(self, function: Function, instance: "Instance") -> bool:
         return self.L is not None
 
 
-def self_adjoint(samples: Samples, origin: Vec, mu: Number, L: Limit) -> Iterator[Family]:
-    """g = Q (x - origin) for a symmetric Q with eigenvalues between mu and L."""
-
-    def entry(a: Sample, b: Sample) -> Form:
-        above: Vec = a.g - mu * (a.x - origin)
-        return above @ (b.x - origin if L is None else L * (b.x - origin) - b.g)
-
-    yield unordered("symmetry", samples, lambda a, b: a.g @ (b.x - origin) - b.g @ (a.x - origin), equality=True)
-    yield from gram_inequality("spectrum", samples, entry)
-
-
-@dataclass(frozen=True)
 class Lojasiewicz(Class):
     sufficient = False
-    mu: Number
-    L: Number
+    mu: Finite
+    L: Finite
 
     def __post_init__(self) -> None:
         self.need(0 < self.mu <= self.L, "0 < mu <= L")
@@ -279,7 +206,7 @@ class Lojasiewicz(Class):
     def curvature(self) -> tuple[Limit, Limit]:
         return -self.L, self.L
 
-    def families(self, samples: Samples, statement: Statement) -> Iterator[Family]:
+    def families(self, samples: Samples, statement: Context) -> Iterator[Family]:
         over = (samples, minimisers(samples, statement))
         yield Family("lojasiewicz", lambda a, s: a.g.squared() / (2 * self.mu) - a.f + s.f, over)
         yield Family("descent", lambda a, s: a.f - s.f - a.g.squared() / (2 * self.L), over)
@@ -291,9 +218,8 @@ class Lojasiewicz(Class):
         return curved(-L, L)(a, b), (L + mu) * below, (L - mu) * above
 
 
-@dataclass(frozen=True)
 class SmoothQuadraticLojasiewiczFunctionCheap(Lojasiewicz):
-    wording = "{L}-smooth, with a minimiser and the Lojasiewicz constant {mu}"
+    wordings = ["{L}-smooth, with a minimiser and the Lojasiewicz constant {mu}"]
     alpha: Option = None
 
     def __post_init__(self) -> None:
@@ -301,7 +227,7 @@ class SmoothQuadraticLojasiewiczFunctionCheap(Lojasiewicz):
         mu, L, alpha = self.mu, self.L, self.alpha
         self.need(alpha is None or 0 <= alpha * (2 * L + mu) <= 2 * mu, "0 <= alpha <= 2 mu / (2 L + mu)")
 
-    def families(self, samples: Samples, statement: Statement) -> Iterator[Family]:
+    def families(self, samples: Samples, statement: Context) -> Iterator[Family]:
         yield from super().families(samples, statement)
         if (alpha := self.alpha) is not None:
             s = next(iter(minimisers(samples, statement).values()))
@@ -315,11 +241,10 @@ class SmoothQuadraticLojasiewiczFunctionCheap(Lojasiewicz):
             yield pairs("strengthened", samples, rule)
 
 
-@dataclass(frozen=True)
 class SmoothQuadraticLojasiewiczFunctionExpensive(Lojasiewicz):
-    wording = SmoothQuadraticLojasiewiczFunctionCheap.wording
+    wordings = SmoothQuadraticLojasiewiczFunctionCheap.wordings
 
-    def families(self, samples: Samples, statement: Statement) -> Iterator[Family]:
+    def families(self, samples: Samples, statement: Context) -> Iterator[Family]:
         yield from super().families(samples, statement)
         mu, L, s = self.mu, self.L, next(iter(minimisers(samples, statement).values()))
         share, p, q, nil = mu * inverse(2 * L + mu), scalar(-1), scalar(-2), Form()
@@ -335,11 +260,10 @@ class SmoothQuadraticLojasiewiczFunctionExpensive(Lojasiewicz):
         yield pairs("strengthened", samples, rule)
 
 
-@dataclass(frozen=True)
 class BlockPartition(Class):
-    wording = "a splitting of the space into {d} orthogonal blocks"
+    wordings = ["a splitting of the space into {d} orthogonal blocks"]
     has_values = False
-    d: Number
+    d: Finite
 
     def __post_init__(self) -> None:
         self.need(str(self.d) in map(str, range(1, 101)), "a whole number of blocks from 1 to 100")
@@ -347,7 +271,7 @@ class BlockPartition(Class):
     def sample_size(self) -> int:
         return 1 + int(str(self.d))
 
-    def families(self, samples: Samples, statement: Statement) -> Iterator[Family]:
+    def families(self, samples: Samples, statement: Context) -> Iterator[Family]:
         for a in samples.values():
             require(statement.vanishes(sum(a.v[1:], Vec({})) - a.x), "a vector is not the sum of its blocks")
         for j in range(1, self.sample_size()):
@@ -356,9 +280,8 @@ class BlockPartition(Class):
                 yield Family(name, lambda a, b, j=j, k=k: a.v[k] @ b.v[j], over, True, "all")
 
 
-@dataclass(frozen=True)
 class BlockSmoothConvexFunctionCheap(ConvexFunction):
-    wording = "convex, and smooth along the blocks of {partition} with constants {L}"
+    wordings = ["convex, and smooth along the blocks of {partition} with constants {L}"]
     sufficient = False
     partition: FunctionIndex
     L: Numbers
@@ -369,7 +292,7 @@ class BlockSmoothConvexFunctionCheap(ConvexFunction):
     def is_continuous(self) -> bool:
         return True
 
-    def with_blocks(self, samples: Samples, statement: Statement) -> Samples:
+    def with_blocks(self, samples: Samples, statement: Context) -> Samples:
         partition = statement.functions[self.partition]
         fits = type(partition.kind) is BlockPartition and partition.kind.sample_size() == 1 + len(self.L)
         self.need(fits, "a partition with one block for each L")
@@ -380,17 +303,16 @@ class BlockSmoothConvexFunctionCheap(ConvexFunction):
     def spread(self, a: Sample, b: Sample, block: int) -> Form:
         return (a.v[2 + block] - b.v[2 + block]).squared(inverse(2 * self.L[block]))
 
-    def families(self, samples: Samples, statement: Statement) -> Iterator[Family]:
+    def families(self, samples: Samples, statement: Context) -> Iterator[Family]:
         split = self.with_blocks(samples, statement)
         for m in range(len(self.L)):
             yield Family(f"block {m + 1}", lambda a, b, m=m: gap(a, b) - self.spread(a, b, m), (split, split))
 
 
-@dataclass(frozen=True)
 class BlockSmoothConvexFunctionExpensive(BlockSmoothConvexFunctionCheap):
-    wording = BlockSmoothConvexFunctionCheap.wording
+    wordings = BlockSmoothConvexFunctionCheap.wordings
 
-    def families(self, samples: Samples, statement: Statement) -> Iterator[Family]:
+    def families(self, samples: Samples, statement: Context) -> Iterator[Family]:
         yield from super().families(samples, statement)
         split, slack, nil = self.with_blocks(samples, statement), scalar(-1), Form()
         for m, n in ((m, n) for m in range(len(self.L)) for n in range(len(self.L)) if m != n):

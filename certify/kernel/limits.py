@@ -26,13 +26,18 @@ ENTRIES = 10_000_000
 WORK = 400_000_000  # a unit takes about 0.15 microseconds
 NANOSECONDS_PER_UNIT = 450
 
+# The work that is left, and the processor time at which to give up (0 for never).
 _allowance: ContextVar[list[int] | None] = ContextVar("allowance", default=None)
 
 
 @contextmanager
-def budget(work: int = WORK) -> Iterator[None]:
-    """The count of work is the same on every machine. The clock catches the few operations that it underrates."""
-    token = _allowance.set([work, thread_time_ns() + max(work, WORK // 40) * NANOSECONDS_PER_UNIT])
+def budget(work: int = WORK, timed: bool = False) -> Iterator[None]:
+    """Allows so much work, which is counted alike on every machine.
+
+    With `timed`, a clock catches the few operations that the count underrates. That is only for refusing a file:
+    nothing that decides what a certificate holds may depend on a clock.
+    """
+    token = _allowance.set([work, thread_time_ns() + work * NANOSECONDS_PER_UNIT if timed else 0])
     try:
         yield
     finally:
@@ -41,9 +46,9 @@ def budget(work: int = WORK) -> Iterator[None]:
 
 def spend(work: int) -> None:
     if allowance := _allowance.get():
-        before = allowance[0]
+        before, deadline = allowance
         after = allowance[0] = before - work
-        if after < 0 or (before >> 12 != after >> 12 and thread_time_ns() > allowance[1]):
+        if after < 0 or (deadline and before >> 12 != after >> 12 and thread_time_ns() > deadline):
             raise TooLarge("checking this needs more work than the limit allows")
 
 

@@ -1,21 +1,31 @@
 """The classes of operators. docs/classes.md gives each one's source."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING
 
-from .classes import Class, FunctionIndex, Limit, Samples, VectorIndex, each, gram_inequality, unordered
+from .classes import (
+    Class,
+    Context,
+    Family,
+    Finite,
+    Function,
+    FunctionIndex,
+    Limit,
+    Sample,
+    Samples,
+    VectorIndex,
+    each,
+    unordered,
+)
 from .errors import require
-from .forms import Form, Matrix, Vec, block_diagonal, scalar, vector
-from .functions import self_adjoint
+from .forms import Form, Matrix, Vec, scalar, vector
 from .numbers import ONE, ZERO, Number, inverse, is_positive
-from .statement import Family, Function, Sample, Statement
+from .spectra import gram_inequality, self_adjoint
 
 if TYPE_CHECKING:
     from .witness import Instance
+
 
 Pairwise = Callable[[Sample, Sample], Form]
 
@@ -30,6 +40,14 @@ def cocoercive(beta: Number) -> Pairwise:
 
 def lipschitz(L: Number) -> Pairwise:
     return lambda a, b: L * L * (a.x - b.x).squared() - (a.g - b.g).squared()
+
+
+def block_diagonal(*blocks: Matrix) -> Matrix:
+    return [
+        [entry if other is block else Form() for other in blocks for entry in (row if other is block else other[0])]
+        for block in blocks
+        for row in block
+    ]
 
 
 def triples(samples: Samples, one: Pairwise, other: Pairwise, coupling: Number) -> Iterator[Family]:
@@ -57,27 +75,24 @@ class Operator(Class):
     has_values = False
 
 
-@dataclass(frozen=True)
 class MonotoneOperator(Operator):
-    wording = "a maximal monotone operator"
+    wordings = ["a maximal monotone operator"]
 
-    def families(self, samples: Samples, statement: Statement) -> Iterator[Family]:
+    def families(self, samples: Samples, statement: Context) -> Iterator[Family]:
         yield unordered("monotonicity", samples, monotone(ZERO))
 
 
-@dataclass(frozen=True)
 class StronglyMonotoneOperator(Operator):
-    wording = "a maximal {mu}-strongly monotone operator"
-    mu: Number
+    wordings = ["a maximal {mu}-strongly monotone operator"]
+    mu: Finite
 
-    def families(self, samples: Samples, statement: Statement) -> Iterator[Family]:
+    def families(self, samples: Samples, statement: Context) -> Iterator[Family]:
         yield unordered("monotonicity", samples, monotone(self.mu))
 
 
-@dataclass(frozen=True)
 class CocoerciveOperator(Operator):
-    wording = "a {beta}-cocoercive operator"
-    beta: Number
+    wordings = ["a {beta}-cocoercive operator"]
+    beta: Finite
 
     def __post_init__(self) -> None:
         self.need(self.beta >= 0, "beta >= 0")
@@ -85,22 +100,20 @@ class CocoerciveOperator(Operator):
     def is_continuous(self) -> bool:
         return is_positive(self.beta)
 
-    def families(self, samples: Samples, statement: Statement) -> Iterator[Family]:
+    def families(self, samples: Samples, statement: Context) -> Iterator[Family]:
         yield unordered("cocoercivity", samples, cocoercive(self.beta))
 
 
-@dataclass(frozen=True)
 class NegativelyComonotoneOperator(Operator):
-    wording = "a maximal {rho}-negatively comonotone operator"
-    rho: Number
+    wordings = ["a maximal {rho}-negatively comonotone operator"]
+    rho: Finite
 
-    def families(self, samples: Samples, statement: Statement) -> Iterator[Family]:
+    def families(self, samples: Samples, statement: Context) -> Iterator[Family]:
         yield unordered("comonotonicity", samples, cocoercive(-self.rho))
 
 
-@dataclass(frozen=True)
 class LipschitzOperator(Operator):
-    wording = "a {L}-Lipschitz operator"
+    wordings = ["a {L}-Lipschitz operator", "any set-valued operator"]
     L: Limit
 
     def __post_init__(self) -> None:
@@ -109,47 +122,44 @@ class LipschitzOperator(Operator):
     def is_continuous(self) -> bool:
         return self.L is not None
 
-    def families(self, samples: Samples, statement: Statement) -> Iterator[Family]:
+    def families(self, samples: Samples, statement: Context) -> Iterator[Family]:
         if self.L is not None:
             yield unordered("lipschitz", samples, lipschitz(self.L))
 
 
-@dataclass(frozen=True)
 class NonexpansiveOperator(Operator):
-    wording = "a nonexpansive operator, with the infimal displacement vector {v}"
+    wordings = ["a nonexpansive operator, with the infimal displacement vector {v}", "a nonexpansive operator"]
     v: VectorIndex = None
 
     def is_continuous(self) -> bool:
         return True
 
-    def families(self, samples: Samples, statement: Statement) -> Iterator[Family]:
+    def families(self, samples: Samples, statement: Context) -> Iterator[Family]:
         yield unordered("lipschitz", samples, lipschitz(ONE))
         if self.v is not None:
             yield each("displacement", samples, lambda a: vector(self.v) @ (a.x - a.g - vector(self.v)))
 
-    def realises(self, function: Function, instance: Instance) -> bool:
+    def realises(self, function: Function, instance: "Instance") -> bool:
         return self.v is None or any(instance.vanishes(a.x - a.g - vector(self.v)) for a in function.samples)
 
 
-@dataclass(frozen=True)
 class LipschitzStronglyMonotoneOperatorCheap(LipschitzOperator):
-    wording = "a {L}-Lipschitz and {mu}-strongly monotone operator"
+    wordings = ["a {L}-Lipschitz and {mu}-strongly monotone operator", "a {mu}-strongly monotone operator"]
     sufficient = False
-    mu: Number
+    mu: Finite
 
     def __post_init__(self) -> None:
         self.need(self.mu >= 0 and (self.L is None or self.mu <= self.L), "0 <= mu <= L")
 
-    def families(self, samples: Samples, statement: Statement) -> Iterator[Family]:
+    def families(self, samples: Samples, statement: Context) -> Iterator[Family]:
         yield from super().families(samples, statement)
         yield unordered("monotonicity", samples, monotone(self.mu))
 
 
-@dataclass(frozen=True)
 class LipschitzStronglyMonotoneOperatorExpensive(LipschitzStronglyMonotoneOperatorCheap):
-    wording = LipschitzStronglyMonotoneOperatorCheap.wording
+    wordings = LipschitzStronglyMonotoneOperatorCheap.wordings
 
-    def families(self, samples: Samples, statement: Statement) -> Iterator[Family]:
+    def families(self, samples: Samples, statement: Context) -> Iterator[Family]:
         yield from super().families(samples, statement)
         if (L := self.L) is not None and L > 0:
             # Both properties are in units of |g|^2, so their coupling must have no unit.
@@ -158,33 +168,30 @@ class LipschitzStronglyMonotoneOperatorExpensive(LipschitzStronglyMonotoneOperat
             )
 
 
-@dataclass(frozen=True)
 class CocoerciveStronglyMonotoneOperatorCheap(CocoerciveOperator):
-    wording = "a {beta}-cocoercive and {mu}-strongly monotone operator"
+    wordings = ["a {beta}-cocoercive and {mu}-strongly monotone operator"]
     sufficient = False
-    mu: Number
+    mu: Finite
 
     def __post_init__(self) -> None:
         self.need(self.beta >= 0 and self.mu >= 0 and self.mu * self.beta <= 1, "mu >= 0, beta >= 0 and mu beta <= 1")
 
-    def families(self, samples: Samples, statement: Statement) -> Iterator[Family]:
+    def families(self, samples: Samples, statement: Context) -> Iterator[Family]:
         yield from super().families(samples, statement)
         yield unordered("monotonicity", samples, monotone(self.mu))
 
 
-@dataclass(frozen=True)
 class CocoerciveStronglyMonotoneOperatorExpensive(CocoerciveStronglyMonotoneOperatorCheap):
-    wording = CocoerciveStronglyMonotoneOperatorCheap.wording
+    wordings = CocoerciveStronglyMonotoneOperatorCheap.wordings
 
-    def families(self, samples: Samples, statement: Statement) -> Iterator[Family]:
+    def families(self, samples: Samples, statement: Context) -> Iterator[Family]:
         yield from super().families(samples, statement)
         if self.beta > 0:
             yield from triples(samples, monotone(self.mu), cocoercive(self.beta), 4 * self.mu * self.beta - 2)
 
 
-@dataclass(frozen=True)
 class LinearOperator(Operator):
-    wording = "a linear operator of norm at most {L}"
+    wordings = ["a linear operator of norm at most {L}", "a linear operator"]
     L: Limit
 
     def __post_init__(self) -> None:
@@ -193,45 +200,45 @@ class LinearOperator(Operator):
     def is_continuous(self) -> bool:
         return self.L is not None
 
-    def families(self, samples: Samples, statement: Statement) -> Iterator[Family]:
+    def families(self, samples: Samples, statement: Context) -> Iterator[Family]:
         if (L := self.L) is not None:
             yield from gram_inequality("norm", samples, lambda a, b: L * L * (a.x @ b.x) - a.g @ b.g)
 
-    def realises(self, function: Function, instance: Instance) -> bool:
+    def realises(self, function: Function, instance: "Instance") -> bool:
         return self.L is not None
 
 
-@dataclass(frozen=True)
 class Transpose(Operator):
-    wording = "the transpose of {of}"
+    wordings = ["the transpose of {of}"]
     of: FunctionIndex
 
-    def families(self, samples: Samples, statement: Statement) -> Iterator[Family]:
+    def families(self, samples: Samples, statement: Context) -> Iterator[Family]:
         base = statement.functions[self.of]
-        twins = [f for f in statement.functions if isinstance(f.kind, Transpose) and f.kind.of == self.of]
-        require(type(base.kind) is LinearOperator and len(twins) == 1, "a transpose needs a LinearOperator of its own")
+        count = sum(isinstance(f.kind, Transpose) and f.kind.of == self.of for f in statement.functions)
+        require(type(base.kind) is LinearOperator and count == 1, "a transpose needs a LinearOperator of its own")
         over = (dict(enumerate(base.samples)), samples)
         yield Family("adjoint", lambda a, b: a.g @ b.x - a.x @ b.g, over, True, "all")
         yield from base.kind.families(samples, statement)
 
 
-@dataclass(frozen=True)
 class SkewSymmetricLinearOperator(LinearOperator):
-    wording = "a skew-symmetric linear operator of norm at most {L}"
+    wordings = ["a skew-symmetric linear operator of norm at most {L}", "a skew-symmetric linear operator"]
 
-    def families(self, samples: Samples, statement: Statement) -> Iterator[Family]:
+    def families(self, samples: Samples, statement: Context) -> Iterator[Family]:
         yield each("orthogonality", samples, lambda a: a.g @ a.x, equality=True)
         yield unordered("antisymmetry", samples, lambda a, b: a.g @ b.x + b.g @ a.x, equality=True)
         yield from super().families(samples, statement)
 
 
-@dataclass(frozen=True)
 class SymmetricLinearOperator(LinearOperator):
-    wording = "a symmetric linear operator with its eigenvalues between {mu} and {L}"
-    mu: Number
+    wordings = [
+        "a symmetric linear operator with its eigenvalues between {mu} and {L}",
+        "a symmetric linear operator with its eigenvalues at or above {mu}",
+    ]
+    mu: Finite
 
     def __post_init__(self) -> None:
         self.need(self.L is None or self.mu <= self.L, "mu <= L")
 
-    def families(self, samples: Samples, statement: Statement) -> Iterator[Family]:
+    def families(self, samples: Samples, statement: Context) -> Iterator[Family]:
         yield from self_adjoint(samples, Vec({}), self.mu, self.L)

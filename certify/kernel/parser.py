@@ -1,26 +1,20 @@
 """Exact numbers from text: `0.1`, `1e-6`, `(1 + sqrt(5))/2`, `2^-3`."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
+from types import ModuleType
 
 from flint import fmpq, fmpz
 
-from . import constants, limits
+from . import layers, limits
 from .errors import InputError
-from .numbers import Number, bounded, integer_power, inverse
-from .reals import Real
+from .numbers import Number, Symbolic, bounded, integer_power, inverse
 
 NAME = re.compile(r"[^\W\d]\w*")
 _FRACTION = re.compile(r"(-?[0-9]{1,9999})(?:/([1-9][0-9]{0,9999}))?")
 _DECIMAL = re.compile(r"(?=\.?[0-9])([0-9]*)\.?([0-9]*)(?:[eE]([-+]?[0-9]+))?")
-_TOKEN = re.compile(rf"{_DECIMAL.pattern}|{NAME.pattern}|\*\*|\S")
-_FUNCTIONS: dict[str, Callable[[Number], Number]] = {
-    "sqrt": constants.sqrt,
-    "exp": constants.exp,
-    "log": constants.log,
-    "cos": constants.cos,
-    "sin": constants.sin,
-}
+TOKEN = re.compile(rf"{_DECIMAL.pattern}|{NAME.pattern}|\*\*|\S")
+_FUNCTIONS = ("sqrt", "exp", "log", "cos", "sin")
 RESERVED = {*_FUNCTIONS, "rootof", "pi", "inf"}
 
 
@@ -35,10 +29,27 @@ def parse(text: str, names: Mapping[str, Number] | None = None) -> Number:
     return value
 
 
+def bind(names: dict[str, Number], name: str, value: Number) -> None:
+    if not (NAME.fullmatch(name) and name.isidentifier()) or name in RESERVED or name in names:
+        raise InputError(f"{name[:40]!a} cannot name a constant or a parameter: it is taken, or is not a word")
+    names[name] = value
+
+
+def _is_integer(x: Number) -> bool:
+    return not isinstance(x, Symbolic) and x.q == 1
+
+
+def _constants() -> ModuleType:
+    layers.note("algebraic numbers")
+    from . import constants
+
+    return constants
+
+
 class _Parser:
     def __init__(self, text: str, names: Mapping[str, Number]) -> None:
         self.text, self.names = text, names
-        self.tokens = (match[0] for match in _TOKEN.finditer(text))
+        self.tokens = (match[0] for match in TOKEN.finditer(text))
         self.next = next(self.tokens, "")
 
     def take(self) -> str:
@@ -52,8 +63,8 @@ class _Parser:
         self.take()
 
     def unexpected(self, token: str) -> InputError:
-        problem = f"unexpected {token[:40]!r}" if token else "it ends too early"
-        return InputError(f"{self.text[:80]!r} is not a number: {problem}")
+        problem = f"unexpected {token[:40]!a}" if token else "it ends too early"
+        return InputError(f"{self.text[:80]!a} is not a number: {problem}")
 
     def sum(self, depth: int) -> Number:
         value = self.product(depth)
@@ -75,7 +86,10 @@ class _Parser:
         if self.next not in ("^", "**"):
             return base
         self.take()
-        return constants.power(base, self.signed(depth + 1))
+        exponent = self.signed(depth + 1)
+        if _is_integer(exponent):
+            return integer_power(base, int(fmpq(exponent).p))
+        return _constants().power(base, exponent)
 
     def primary(self, depth: int) -> Number:
         if self.next == "(":
@@ -86,14 +100,14 @@ class _Parser:
             exponent = int(fmpz((decimal[3] or "0").lstrip("+"))) - len(decimal[2])
             return bounded(fmpz(decimal[1] + decimal[2]) * integer_power(fmpq(10), exponent))
         if token in _FUNCTIONS:
-            return _FUNCTIONS[token](self.arguments(depth, several=False)[0])
+            return getattr(_constants(), token)(self.arguments(depth, several=False)[0])
         if token == "rootof":
             values = self.arguments(depth, several=True)
-            if any(isinstance(value, Real) or value.q != 1 for value in values):
+            if not all(map(_is_integer, values)):
                 raise InputError("rootof takes integers")
-            return constants.root_of(int(fmpq(values[0]).p), values[1:])
+            return _constants().root_of(int(fmpq(values[0]).p), values[1:])
         if token == "pi":
-            return constants.pi()
+            return _constants().pi()
         if token not in self.names:
             raise self.unexpected(token)
         return self.names[token]

@@ -4,9 +4,9 @@ from collections.abc import Iterable
 
 from flint import fmpq_mpoly
 
-from . import limits
 from .numbers import Number
-from .reals import Atom, Real
+from .reals import Atom, Real, lowest_first
+from .text import charged, signed_sum
 
 _INLINE_LENGTH = 60
 
@@ -26,22 +26,13 @@ class Printer:
     def __call__(self, x: Number) -> str:
         if not isinstance(x, Real):
             return charged(str(x))
-        self._define(x.atoms)
+        for atom in lowest_first(x.atoms, skip=lambda atom: atom.key in self._texts):
+            if atom.key not in self._texts:  # equal atoms can be separate objects
+                self._texts[atom.key] = self._atom(atom)
         num = self._polynomial(x, x.num)
         if x.den.is_one():
             return charged(num)
         return charged(f"{f'({num})' if len(x.num) > 1 else num}/({self._polynomial(x, x.den)})")
-
-    def _define(self, atoms: Iterable[Atom]) -> None:
-        new: dict[str, Atom] = {}
-        pending = list(atoms)
-        while pending:
-            atom = pending.pop()
-            if atom.key not in self._texts and atom.key not in new:
-                new[atom.key] = atom
-                pending += atom.parents
-        for key in sorted(new):
-            self._texts[key] = self._atom(new[key])
 
     def _atom(self, atom: Atom) -> str:
         args = [self(arg) for arg in atom.args]
@@ -50,7 +41,7 @@ class Printer:
         elif atom.kind == "alias":
             text = args[0]
         else:
-            text = f"{atom.kind}({', '.join(args)})" if args else atom.kind.removeprefix("parameter ")
+            text = f"{atom.kind}({', '.join(args)})" if args else atom.parameter or atom.kind
         short = len(text) <= _INLINE_LENGTH and not (self._flat and atom.parents)
         if not args or (atom.kind not in ("alias", "rootof") and short):
             return text
@@ -68,14 +59,3 @@ class Printer:
                 factors.insert(0, str(abs(c.p)))
             terms.append((c, charged("*".join(factors) + (f"/{c.q}" if c.q != 1 else ""))))
         return signed_sum((c < 0, text) for c, text in terms)
-
-
-def charged(text: str) -> str:
-    limits.spend(20 + 4 * len(text))
-    return text
-
-
-def signed_sum(terms: Iterable[tuple[bool, str]]) -> str:
-    """Joins (negative, text) pairs."""
-    text = "".join(f" {'-' if negative else '+'} {term}" for negative, term in terms)
-    return "0" if not text else text[3:] if text[1] == "+" else "-" + text[3:]

@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from . import limits
 from .errors import InputError, require
-from .numbers import ZERO, Number, Scope, is_nonnegative, is_parametric, is_positive, is_zero, sign, total
-from .parser import NAME, RESERVED, parse
-from .reals import Atom, Real, coefficients, polynomial
+from .numbers import ZERO, Number, is_nonnegative, is_parametric, is_positive, is_zero, sign, total
+from .parser import bind, parse
+from .reals import Atom, Real, Scope, coefficients, polynomial
+from .schema import flag, listed, optional, record, text, typed
 
 
 @dataclass(frozen=True)
@@ -33,19 +35,34 @@ class Range:
     only_at_point: bool = False
 
 
+def read_range(value: Any) -> Range:
+    def condition(parts: list[str]) -> Condition:
+        left, relation, right = parts
+        if relation not in ("<", "<="):
+            raise InputError('a condition\'s relation is "<" or "<="')
+        return Condition(left, relation == "<", right)
+
+    def fact(entry: Any) -> Condition | list[str]:
+        if "sum" in typed(entry, dict):
+            return record(list, sum=listed(text))(entry)
+        return record(condition, given=listed(text, 3))(entry)
+
+    return record(
+        Range,
+        point=lambda point: {name: text(number) for name, number in sorted(typed(point, dict).items())},
+        roots=listed(lambda root: tuple(listed(text, 3)(root))),
+        facts=listed(fact),
+        only_at_point=optional(flag, False),
+    )(value)
+
+
 def parameter(name: str, scope: Scope) -> Real:
     return Atom(f"parameter {name}", [], None, scope=scope).value()
 
 
-def bind(names: dict[str, Number], name: str, value: Number) -> None:
-    if not (NAME.fullmatch(name) and name.isidentifier()) or name in RESERVED or name in names:
-        raise InputError(f"{name[:40]!r} cannot name a constant or a parameter: it is taken, or is not a word")
-    names[name] = value
-
-
 def enter(span: Range, facts: "Facts") -> dict[str, Number]:
     """The values of the range's names, once the range is shown to hold a point and `facts` has learnt its evidence."""
-    at_point = _names(span, {name: parse(text) for name, text in span.point.items()}, Facts())
+    at_point = _names(span, {name: parse(number) for name, number in span.point.items()}, Facts())
     return (
         at_point if span.only_at_point else _names(span, {name: parameter(name, facts) for name in span.point}, facts)
     )

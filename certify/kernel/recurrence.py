@@ -1,12 +1,14 @@
 """One step of a method as a map from a state to the next, with one potential V for both."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
+from typing import Any
 
+from .classes import Kind, Sample
 from .errors import require
-from .forms import Form, Vec, constant, vector
+from .forms import Form, Hypothesis, Vec, constant, vector
 from .numbers import ONE
-from .statement import Hypothesis, Sample, Statement
+from .schema import Vocabulary, optional, record
 
 
 @dataclass(frozen=True)
@@ -26,8 +28,10 @@ class Recurrence:
             require(inside, "the potential or its floor looks outside the state")
         return [Hypothesis([[constant(ONE) - self.potential]])], [self.potential.renamed(self.vectors, self.scalars)]
 
-    def validate(self, statement: Statement) -> None:
-        """The next state is again a state, and the step asks nothing of a state but to call oracles on it."""
+    def validate(self, statement: Any) -> None:
+        """In the `Statement` that holds this recurrence, the next state is again a state, and the step asks nothing
+        of a state but to call oracles on it.
+        """
         require(all(step.kind != "line search" for step in statement.steps), "a recurrence has no line search")
         for index, image in self.vectors.items():
             if index in statement.definitions:
@@ -40,9 +44,8 @@ class Recurrence:
         values: dict[int | None, int | None] = {None: None}
         values.update(self.scalars.items())
         for function in statement.functions:
-            for parameter in fields(function.kind):
-                index = getattr(function.kind, parameter.name)
-                fixed = parameter.type != "VectorIndex" or index is None or self.vectors.get(index) == index
+            for _, kind, index in function.kind.arguments():
+                fixed = kind is not Kind.VECTOR or index is None or self.vectors.get(index) == index
                 require(fixed, "a vector that defines a class is not fixed in the state")
             samples = set(function.samples)
             for sample in function.samples:
@@ -58,3 +61,8 @@ class Recurrence:
                 new_vectors.remove(answer)
                 new_scalars.discard(sample.value)
         require(not new_vectors, "the step uses a vector that comes neither from the state nor from an oracle")
+
+
+def read_recurrence(value: Any, words: Vocabulary) -> Recurrence:
+    vectors, scalars = words.vectors.to(words.vectors), words.scalars.to(words.scalars)
+    return record(Recurrence, vectors=vectors, scalars=scalars, potential=words.form, floor=optional(words.form))(value)

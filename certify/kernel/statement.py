@@ -2,90 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
-from itertools import product
-from math import prod
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any
 
 from . import limits
-from .forms import Form, Matrix, Terms, Vec, add_into, combine, scalar, vector
+from .classes import Family, Function, Sample
+from .forms import Form, Hypothesis, Terms, Vec, add_into, combine
 from .numbers import ONE, is_zero
+from .precision import cached
+from .steps import Step
 
 if TYPE_CHECKING:
-    from .classes import Class
     from .recurrence import Recurrence
-    from .steps import Step
 
-
-@dataclass(frozen=True)
-class Sample:
-    """A point and a subgradient or image there, with the value if there is one. For a partition, a vector's blocks."""
-
-    vectors: tuple[int, ...]
-    value: int | None = None
-
-    @cached_property
-    def v(self) -> list[Vec]:
-        return [vector(index) for index in self.vectors]
-
-    @property
-    def x(self) -> Vec:
-        return self.v[0]
-
-    @property
-    def g(self) -> Vec:
-        return self.v[1]
-
-    @cached_property
-    def f(self) -> Form:
-        return scalar(self.value)
-
-
-@dataclass(frozen=True)
-class Function:
-    """A member of a class. With `single_valued`, its oracle makes one fixed choice at each point."""
-
-    name: str
-    kind: Class
-    samples: Sequence[Sample]
-    single_valued: bool = False
-
-
-@dataclass(frozen=True)
-class Hypothesis:
-    """matrix is positive semidefinite (so a single entry is >= 0), or its single entry is zero."""
-
-    matrix: Matrix
-    equality: bool = False
-
-
-@dataclass(frozen=True)
-class Family:
-    """Constraints `rule(*samples)`, one for each choice of a sample from each of `over`.
-
-    The rule gives a form that is >= 0 (or zero, with `equality`), or a matrix that is positive semidefinite.
-    `choose` leaves out choices that say nothing new. "increasing" is for rules symmetric in the first two samples.
-    """
-
-    name: str
-    rule: Callable[..., Form | Matrix]
-    over: Sequence[Mapping[int, Sample]] = ()
-    equality: bool = False
-    choose: Literal["all", "distinct", "increasing"] = "distinct"
-
-    def matrix(self, at: Sequence[int]) -> Matrix:
-        limits.spend(100)
-        result = self.rule(*(samples[k] for samples, k in zip(self.over, at)))
-        return [[result]] if isinstance(result, Form) else result
-
-    def choices(self) -> Iterator[tuple[int, ...]]:
-        limits.spend(50 * prod(map(len, self.over)))
-        for at in product(*self.over):
-            distinct = len(set(at)) == len(at)
-            if self.choose == "all" or (distinct and (self.choose == "distinct" or at[0] < at[1])):
-                yield at
+__all__ = ["Family", "Function", "Hypothesis", "Sample", "Statement"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,11 +36,11 @@ class Statement:
     metrics: Sequence[Form]
     recurrence: Recurrence | None = None
 
-    @cached_property
+    @cached
     def free(self) -> list[int]:
         return [index for index in range(len(self.vectors)) if index not in self.definitions]
 
-    @cached_property
+    @cached
     def families(self) -> dict[str, Family]:
         """Every constraint, under the name by which a proof cites it."""
         found = {}

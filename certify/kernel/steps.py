@@ -1,19 +1,13 @@
 """Steps that define a point by a condition on a weighted sum of functions there."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
-from .classes import Limit
+from .classes import Context, Limit
 from .errors import require
 from .forms import Form, Vec, vector
 from .numbers import ZERO, Number, bounded, is_nonnegative, total
-from .statement import Statement
-
-if TYPE_CHECKING:
-    from .witness import Instance
 
 
 @dataclass(frozen=True)
@@ -31,15 +25,15 @@ class Step:
     directions: Sequence[Vec] = ()
     pull: Number = ZERO
 
-    def point(self, statement: Statement) -> int:
+    def point(self, statement: Context) -> int:
         points = {statement.functions[function].samples[k].vectors[0] for _, function, k in self.terms}
         require(len(points) == 1, "the terms of a step are not sampled at one point")
         return points.pop()
 
-    def move(self, statement: Statement) -> Vec:
+    def move(self, statement: Context) -> Vec:
         return vector(self.point(statement)) - (self.start or Vec({}))
 
-    def equalities(self, statement: Statement) -> list[Form]:
+    def equalities(self, statement: Context) -> list[Form]:
         """The constraints that the step adds. The other kinds must already hold by the vectors' definitions."""
         samples = [statement.functions[function].samples[k] for _, function, k in self.terms]
         require(all(len(a.vectors) == 2 for a in samples), "a step needs functions or operators")
@@ -51,7 +45,7 @@ class Step:
         require(statement.vanishes(gradient), "a step's optimality condition does not hold")
         return []
 
-    def curvature(self, statement: Statement) -> Limit:
+    def curvature(self, statement: Context) -> Limit:
         """A lower bound on the curvature of the weighted sum, if there is one."""
         terms = []
         for weight, function, _ in self.terms:
@@ -62,17 +56,10 @@ class Step:
             terms.append(bounded(weight * bound))
         return total(terms)
 
-    def is_convex(self, statement: Statement) -> bool:
+    def is_convex(self, statement: Context) -> bool:
         """Whether the step's condition makes x a minimiser."""
         low = self.curvature(statement)
         return low is not None and is_nonnegative(low + (self.pull if self.kind == "argmin" else ZERO))
 
-    def is_inclusion(self, statement: Statement) -> bool:
+    def is_inclusion(self, statement: Context) -> bool:
         return not all(statement.functions[function].kind.has_values for _, function, _ in self.terms)
-
-    def is_real(self, instance: Instance) -> bool:
-        """Whether a run of the method can take this step, which satisfies its condition in the instance."""
-        statement = instance.statement
-        if self.kind == "line search":
-            return self.is_convex(statement) and instance.spans(self.directions, self.move(statement))
-        return self.kind == "stationary" or self.is_inclusion(statement) or self.is_convex(statement)

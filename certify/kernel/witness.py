@@ -1,19 +1,25 @@
 """Lower bounds: exact vectors and values that satisfy every constraint."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
-from functools import cached_property
+from dataclasses import dataclass, field, replace
 from itertools import chain, combinations
+from typing import Any
 
 from flint import arb_mat
 
-from . import limits
-from .errors import Rejected, Undecided, require
+from . import layers, limits
+from .classes import Function
+from .errors import InputError, Rejected, Undecided, require
 from .forms import Form, Matrix, Terms, Vec, combine
 from .linalg import ball_combination, ball_rows, charge_product, is_semidefinite, squares_of, stacked
 from .numbers import Number, ball, is_nonnegative, is_parametric, is_positive, is_zero, total
-from .precision import working_precision
-from .statement import Function, Statement
+from .parser import bind
+from .precision import cached, working_precision
+from .schema import Vocabulary, indices, listed, optional, record, text
+from .statement import Statement
+from .steps import Step
+
+_BITS = 512  # for the balls that settle most signs
 
 
 @dataclass(frozen=True)
@@ -31,6 +37,29 @@ class Witness:
     growing: bool = False
 
 
+def read_witness(value: Any, words: Vocabulary) -> Witness:
+    def bound(entry: Any) -> Number:
+        if entry != "inf":
+            return words.number(entry)
+        if any(map(is_parametric, words.constants.values())):
+            raise InputError("a growing witness cannot be given over a range")
+        layers.note("algebraic numbers", "ranges")
+        from .ranges import Eventually
+
+        bind(words.constants, "t", Eventually().t)
+        return words.constants["t"]
+
+    auxiliary = record(lambda rule, at, values: ((rule, at), values), rule=text, at=indices, values=words.numbers)
+    return record(
+        lambda *parts: replace(Witness(*parts), growing=value["bound"] == "inf"),
+        bound=bound,
+        weights=words.numbers,
+        vectors=words.vectors.to(words.numbers),
+        scalars=lambda entry: list(words.scalars.to(words.number)(entry).values()),
+        auxiliary=optional(lambda entries: dict(listed(auxiliary)(entries)), {}),
+    )(value)
+
+
 class Instance:
     """A statement's vectors and scalars with a witness's values."""
 
@@ -41,11 +70,11 @@ class Instance:
         require(all(len(u) == len(witness.weights) for u in witness.vectors.values()), "coordinates are missing")
         require(all(map(is_nonnegative, witness.weights)), "an axis has a weight that is not known to be nonnegative")
 
-    @cached_property
+    @cached
     def coordinates(self) -> dict[int, Terms]:
         return self.statement.forward({index: dict(enumerate(u)) for index, u in self.witness.vectors.items()})
 
-    @cached_property
+    @cached
     def _balls(self) -> arb_mat | None:
         """Enclosures of all inner products, which settle most signs at a small cost."""
         statement, witness, size = self.statement, self.witness, len(self.witness.weights)
@@ -54,14 +83,15 @@ class Instance:
             return None
         if max(size, len(statement.vectors)) ** 2 > limits.ENTRIES:
             return None
-        with working_precision(512 + 2 * min(len(statement.free), 1000)):
+        with working_precision(_BITS + 2 * min(len(statement.free), 1000)):
             lines = {index: arb_mat(1, size, [ball(x) for x in u]) for index, u in witness.vectors.items()}
             for index, definition in statement.definitions.items():
                 lines[index] = ball_combination(definition, lines, size)
-        charge_product(len(lines), 2 * size + 50, len(lines) + size)
-        points = stacked([lines[index] for index in range(len(lines))], size)
-        metric = ball_rows([{k: weight} for k, weight in enumerate(witness.weights)], {k: k for k in range(size)})
-        return points * metric * points.transpose()
+        with working_precision(_BITS):
+            charge_product(len(lines), 2 * size + 50, len(lines) + size)
+            points = stacked([lines[index] for index in range(len(lines))], size)
+            metric = ball_rows([{k: weight} for k, weight in enumerate(witness.weights)], {k: k for k in range(size)})
+            return points * metric * points.transpose()
 
     def inner(self, u: Vec, v: Vec) -> Number:
         left = combine(u.terms, self.coordinates)
@@ -77,12 +107,15 @@ class Instance:
         """The sign where the balls show it, and otherwise 0."""
         if (gram := self._balls) is None:
             return 0
+        scalars = self.witness.scalars
         try:
-            value = ball(form.constant) + sum(ball(c) * ball(self.witness.scalars[k]) for k, c in form.scalars.items())
-            for c, u, v in form.products:
-                limits.spend(20 + 6 * len(u.terms) * len(v.terms))
-                right = [(j, ball(b)) for j, b in v.terms.items()]
-                value += ball(c) * sum([ball(a) * sum([b * gram[i, j] for j, b in right]) for i, a in u.terms.items()])
+            with working_precision(_BITS):
+                value = ball(form.constant) + sum(ball(c) * ball(scalars[k]) for k, c in form.scalars.items())
+                for c, u, v in form.products:
+                    limits.spend(20 + 6 * len(u.terms) * len(v.terms))
+                    right = [(j, ball(b)) for j, b in v.terms.items()]
+                    rows = [ball(a) * sum([b * gram[i, j] for j, b in right]) for i, a in u.terms.items()]
+                    value += ball(c) * sum(rows)
         except Undecided:  # the form has a parameter
             return 0
         return int(value > 0) - int(value < 0)
@@ -129,9 +162,16 @@ class Instance:
         values = {a.value for other in statement.functions if other is not function for a in other.samples}
         return values | {key for form in forms for key in form.scalars}
 
+    def can_take(self, step: Step) -> bool:
+        """Whether a run of the method can take this step, whose condition holds here."""
+        statement = self.statement
+        if step.kind == "line search":
+            return step.is_convex(statement) and self.spans(step.directions, step.move(statement))
+        return step.kind == "stationary" or step.is_inclusion(statement) or step.is_convex(statement)
+
     def is_realisable(self) -> bool:
         """Whether members of the classes and a run of the method have these values, in some dimension."""
-        return all(step.is_real(self) for step in self.statement.steps) and all(
+        return all(map(self.can_take, self.statement.steps)) and all(
             function.kind.realises(function, self) and (not function.single_valued or self.is_single_valued(function))
             for function in self.statement.functions
         )
@@ -139,10 +179,9 @@ class Instance:
 
 def check_witness(statement: Statement, witness: Witness) -> bool:
     """Returns only if the witness is feasible and reaches its bound; says whether it is realisable."""
-    with working_precision(512):
-        instance = Instance(statement, witness)
-        for rule, at in instance.violations():
-            raise Rejected(f"the witness breaks {rule!r}" + (f" at samples {list(at)}" if at else ""))
-        reached = all(instance.is_nonnegative(metric - Form(constant=witness.bound)) for metric in statement.metrics)
-        require(reached, "the witness does not reach its bound")
-        return instance.is_realisable()
+    instance = Instance(statement, witness)
+    for rule, at in instance.violations():
+        raise Rejected(f"the witness breaks {rule!a}" + (f" at samples {list(at)}" if at else ""))
+    reached = all(instance.is_nonnegative(metric - Form(constant=witness.bound)) for metric in statement.metrics)
+    require(reached, "the witness does not reach its bound")
+    return instance.is_realisable()

@@ -2,10 +2,10 @@
 
 import json
 from collections.abc import Mapping
-from dataclasses import fields
 from typing import Any
 
 from ..kernel.certificate import FORMAT, VERSION, Content
+from ..kernel.classes import Kind
 from ..kernel.forms import Form, Terms
 from ..kernel.printer import Printer
 from ..kernel.proof import Proof
@@ -115,19 +115,19 @@ class _Writer:
     def function(self, function: Function) -> dict[str, Any]:
         statement = self.statement
 
-        def parameter(kind: Any, value: Any) -> Any:
+        def parameter(kind: Kind, value: Any) -> Any:
             if value is None:
-                return "inf" if kind == "Limit" else None
-            if kind == "VectorIndex":
+                return "inf" if kind is Kind.LIMIT else None
+            if kind is Kind.VECTOR:
                 return statement.vectors[value]
-            if kind == "FunctionIndex":
+            if kind is Kind.FUNCTION:
                 return statement.functions[value].name
-            return [*map(self.number, value)] if kind == "Numbers" else self.number(value)
+            return [*map(self.number, value)] if kind is Kind.NUMBERS else self.number(value)
 
         return {
             "name": function.name,
             "class": type(function.kind).__name__,
-            "parameters": {f.name: parameter(f.type, getattr(function.kind, f.name)) for f in fields(function.kind)},
+            "parameters": {name: parameter(kind, value) for name, kind, value in function.kind.arguments()},
             "samples": [
                 [*(statement.vectors[k] for k in a.vectors), *([] if a.value is None else [statement.scalars[a.value]])]
                 for a in function.samples

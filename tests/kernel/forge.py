@@ -4,6 +4,8 @@ import json
 from fractions import Fraction
 from pathlib import Path
 
+import certify.functions
+import certify.operators  # noqa: F401 - with these two, every class is in CLASSES
 from certify.kernel.check import check
 
 FIXTURES = Path(__file__).parent / "certificates"

@@ -6,7 +6,6 @@ that took. QUICK ones are refused at once; COSTLY ones run until the limit on wo
 
 import json
 import random
-import resource
 import subprocess
 import sys
 import time
@@ -188,6 +187,8 @@ def text_of(build):
 
 
 def _measure(name):
+    import resource  # Windows has none
+
     resource.setrlimit(resource.RLIMIT_AS, (4 << 30, 4 << 30))
     resource.setrlimit(resource.RLIMIT_CPU, (400, 400))
     text, start = text_of((QUICK | COSTLY)[name]), time.process_time()

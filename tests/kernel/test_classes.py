@@ -12,7 +12,7 @@ from forge import certificate, checked, member, witness
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from certify.kernel.classes import CLASSES
+from certify.kernel.classes import CLASSES, Kind
 from certify.kernel.errors import InputError, Rejected
 from certify.kernel.forms import Expanded
 from certify.kernel.ranges import Facts
@@ -314,7 +314,7 @@ def variations(kind):
     if kind == "ConvexIndicatorFunction":
         return [{"D": 3, "R": 2, "center": "x1"}, {"D": "inf", "R": "inf", "center": None}]
     usual = [family(kind, F(7), share)[0] for share in (F(1, 3), F(1))]
-    limits = [field.name for field in CLASSES[kind].__dataclass_fields__.values() if field.type == "Limit"]
+    limits = [parameter.name for parameter in CLASSES[kind].parameters() if parameter.kind is Kind.LIMIT]
     special = {"NonexpansiveOperator": {"v": None}, "SmoothQuadraticLojasiewiczFunctionCheap": {"alpha": None}}
     special["CocoerciveStronglyMonotoneOperatorExpensive"] = {"beta": 0}
     changes = [*({name: "inf"} for name in limits), special.get(kind, {})]

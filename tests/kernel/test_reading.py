@@ -143,11 +143,19 @@ def test_a_long_theorem_is_not_printed():
 
 
 def test_the_clock_stops_work_that_the_count_underrates(monkeypatch):
-    with limits.budget():
+    with limits.budget(timed=True):
         limits.spend(10_000)
         monkeypatch.setattr(limits, "thread_time_ns", lambda: 10**30)
         with pytest.raises(TooLarge):
             limits.spend(10_000)
+
+
+def test_no_clock_runs_in_a_budget_of_the_search(monkeypatch):
+    monkeypatch.setattr(limits, "thread_time_ns", lambda: pytest.fail("the clock was read"))
+    with limits.budget(20_000):
+        limits.spend(20_000)
+        with pytest.raises(TooLarge):
+            limits.spend(1)
 
 
 def test_a_witness_too_large_for_ball_arithmetic_is_checked_exactly():

@@ -1,13 +1,12 @@
 """The printed theorem says what was checked, whatever the names are."""
 
-from dataclasses import fields
+from itertools import product
 
 import pytest
 from forge import certificate, checked, fixture, form, member, square, step, upper
 from test_forgeries import shrinking
 
-from certify.kernel.classes import CLASSES
-from certify.kernel.describe import phrase
+from certify.kernel.classes import CLASSES, Kind
 
 POSITIVE = {"roots": [], "facts": []}
 
@@ -44,7 +43,7 @@ def about_scalar(name, **more):
     "name", ["pi", "inf", "sqrt(10)", "4", "a - b", "2*", "*", "a_{1} + b_{2}", "\u0445", "\u03c0\u00b2", "\u03c0"]
 )
 def test_a_name_cannot_pass_for_a_formula_or_a_constant(name):
-    assert f"Then {name!r} <= 3." in lines(about_scalar(name))
+    assert f"Then {name!a} <= 3." in lines(about_scalar(name))
 
 
 @pytest.mark.parametrize("name", ["f_0", "f_*", "f_{t+1}", "\u03b5_1"])
@@ -89,11 +88,18 @@ def test_absent_parameters_read_naturally(kind, parameters, text):
     assert f"f is {text}" in lines(certificate("x", functions=[member(kind, [], **parameters)], upper=upper(0)))
 
 
-def test_every_class_has_a_wording_without_its_optional_parameters():
-    for kind in CLASSES.values():
-        absent = object.__new__(kind)
-        vars(absent).update({f.name: None if f.type in ("Limit", "Option", "VectorIndex") else 1 for f in fields(kind)})
-        assert "{" not in phrase(absent).format(**{k: v for k, v in vars(absent).items() if v})
+@pytest.mark.parametrize("kind", CLASSES.values())
+def test_a_wording_names_exactly_the_parameters_that_are_given(kind):
+    optional = (Kind.LIMIT, Kind.OPTION, Kind.VECTOR)
+    names = [parameter.name for parameter in kind.parameters()]
+    for values in product(*([1, None] if parameter.kind in optional else [1] for parameter in kind.parameters())):
+        given = {name for name, value in zip(names, values) if value}
+        if ("R" in given) != ("center" in given):
+            continue
+        made = object.__new__(kind)
+        vars(made).update(zip(names, values))
+        # alpha picks further rules that every member satisfies, so it is no part of the class.
+        assert {name for name in names if f"{{{name}}}" in made.wording()} == given - {"alpha"}
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,41 @@
+"""Pieces of printed formulas, and names that cannot mislead."""
+
+import re
+from collections.abc import Container, Iterable
+
+from . import limits
+from .parser import NAME, RESERVED, TOKEN
+
+_GREEK = "αβγδεζηθκλμξρστφχψωΓΔΘΛΞΣΦΨΩ"  # but for pi, and those that can pass for Latin letters
+_PLAIN = re.compile(rf"[A-Za-z{_GREEK}][A-Za-z0-9_]*(_\*|_\{{[A-Za-z0-9+-]+\}})?")  # as in x0, f_* and g_{t+1}
+# A character outside these may be invisible, look like another, sit on its neighbour or turn the line round.
+_DOUBTFUL = re.compile(f"[^ -~À-ÏÑ-ÖØ-Þà-öø-ÿ{_GREEK}]")
+
+
+def escaped(text: str) -> str:
+    return _DOUBTFUL.sub(lambda match: ascii(match[0])[1:-1], text)
+
+
+def quoted(name: str, taken: Container[str] = ()) -> str:
+    """A name that cannot pass for part of a formula, for another name, or for one of those `taken`."""
+    return name if _PLAIN.fullmatch(name) and name not in RESERVED and name not in taken else escaped(repr(name))
+
+
+def requoted(formula: str) -> str:
+    """The text of a number on one line, with the names of its parameters `quoted`."""
+
+    def token(match: re.Match[str]) -> str:
+        return quoted(match[0]) if NAME.fullmatch(match[0]) and match[0] not in RESERVED else match[0]
+
+    return charged(" ".join(TOKEN.sub(token, formula).split()))
+
+
+def charged(text: str) -> str:
+    limits.spend(20 + 4 * len(text))
+    return text
+
+
+def signed_sum(terms: Iterable[tuple[bool, str]]) -> str:
+    """Joins (negative, text) pairs."""
+    text = "".join(f" {'-' if negative else '+'} {term}" for negative, term in terms)
+    return "0" if not text else text[3:] if text[1] == "+" else "-" + text[3:]
