@@ -8,12 +8,12 @@ from typing import Any
 
 from .kernel import constants
 from .kernel.errors import InputError
-from .model.problem import PEP, active_solve
 from .numbers import values
 from .numbers.floats import Exact
 from .result import Result
-from .run import defaults, targets
-from .run.attempt import Effort
+from .run import proving
+from .run.attempt import Request
+from .run.targets import target_of
 from .search.outcome import Options
 
 
@@ -29,6 +29,7 @@ def prove(
     digits: int | None = None,
     readable: bool = True,
     verbose: int = 0,
+    argv: Sequence[Any] = (),
     parameters: Mapping[str, Any] | None = None,
     **named: Any,
 ) -> Result:
@@ -36,24 +37,18 @@ def prove(
 
     The target is a method of the catalogue, "script.py", "script.py:function", "module:function", a function or a
     `PEP`. Its parameters are keywords; one that is named like an option goes in `parameters`. `where` leaves the
-    parameters that its conditions name symbolic. `verbose` 1 prints the result, and -1 hides progress.
+    parameters that its conditions name symbolic. `verbose` 1 prints the result, 2 also the search's trace, and -1
+    hides progress. `argv` is a script's own command line.
     `readable=False` saves the search for a short proof and a simple counterexample.
-    If the target solves several problems, this is the last one's result, and `.all` has every one.
+    If the target solves several problems, this is the last one's result, and `.all` has every one. An exception
+    has those that were proved before it in `.results`.
     """
-    target, given = targets.normalised(target), merged(parameters, named)
     conditions = list(where) if isinstance(where, (list, tuple)) else [where]
-    if isinstance(target, PEP) and not (given or conditions) and active_solve.get() and (take := targets.nested.get()):
-        return _finished([take(target, claim)], verbose)
-    effort = Effort(replace(options(solver, exact, upper_only, digits), readable=readable), verbose >= 0)
-    symbols = {str(symbol) for symbol in values.symbols(list(given.values()))}
-    given |= defaults.needed_by(claim, target, {*given, *symbols, *values.mentioned(conditions)})
-    if conditions or symbols - _fixed(given):
-        from .run.symbolic import prove_over_range
-
-        return _finished(prove_over_range(target, given, claim, conditions, multipliers, effort), verbose)
-    if multipliers is not None:
-        raise InputError("multipliers are for a proof over a range: give `where`, or --for, too")
-    return _finished(targets.prove_at(target, given, claim, effort), verbose)
+    wanted = replace(options(solver, exact, upper_only, digits), readable=readable)
+    request = Request(
+        target_of(target, argv), merged(parameters, named), claim, wanted, conditions, multipliers, verbose
+    )
+    return _last(proving.prove(request), verbose)
 
 
 def lyapunov(
@@ -62,6 +57,7 @@ def lyapunov(
     solver: str | None = "auto",
     digits: int | None = None,
     verbose: int = 0,
+    argv: Sequence[Any] = (),
     parameters: Mapping[str, Any] | None = None,
     **named: Any,
 ) -> Result:
@@ -69,8 +65,9 @@ def lyapunov(
 
     The target is a method of the catalogue with fixed coefficients, an `Iteration`, or a function that returns one.
     """
-    effort = Effort(options(solver, digits=digits), verbose >= 0)
-    return _finished(targets.find_lyapunov(targets.normalised(target), merged(parameters, named), effort), verbose)
+    method, wanted = target_of(target, argv, "iteration"), options(solver, digits=digits)
+    request = Request(method, merged(parameters, named), options=wanted, verbose=verbose)
+    return _last(proving.lyapunov(request), verbose)
 
 
 def wc_robust_momentum(mu: Any, L: Any, lam: Any, *, solver: str | None = None, verbose: int = 0) -> Result:
@@ -93,13 +90,7 @@ def merged(parameters: Mapping[str, Any] | None, named: Mapping[str, Any]) -> di
     return {**(parameters or {}), **named}
 
 
-def _fixed(given: Mapping[str, Any]) -> set[str]:
-    return {key for key, value in given.items() if key not in map(str, values.symbols(value))}
-
-
-def _finished(results: list[Result], verbose: int) -> Result:
-    for result in results:
-        result.all = results
-        if verbose > 0:
-            print(result)
+def _last(results: list[Result], verbose: int) -> Result:
+    if verbose > 0:
+        print(*results, sep="\n")
     return results[-1]

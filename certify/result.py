@@ -16,6 +16,7 @@ from .kernel.numbers import is_parametric
 from .kernel.parser import parse
 from .kernel.ranges import Facts, enter
 from .numbers.convert import to_float, to_sympy
+from .numbers.text import DIGITS, printable
 
 
 @dataclass(frozen=True, init=False, repr=False)
@@ -70,7 +71,8 @@ class Result:
     """What was proved about one problem. It unpacks as PEPit's pair `pepit_tau, theoretical_tau`.
 
     The status, the verdict and the bounds come from the certificate alone. `parameters` and the values of `rounded`
-    are exact text. `all` has a result for each problem that the target solved.
+    are exact text. `all` has a result for each problem that the target solved, `sources` the SHA-256 of each of the
+    user's files that was run, and `trace` what each stage of the search tried.
     """
 
     target: str
@@ -86,6 +88,8 @@ class Result:
     notes: Sequence[str] = ()
     symbols: Sequence[Any] = ()
     all: Sequence[Result] = ()
+    sources: Mapping[str, str] = field(default_factory=dict)
+    trace: Sequence[str] = ()
 
     @property
     def theorem(self) -> Theorem | None:
@@ -160,7 +164,29 @@ class Result:
         return to_float(self.theorem.upper)
 
     def __repr__(self) -> str:
-        return report.summary(self)
+        settings = ", ".join(f"{key} = {value}" for key, value in self.parameters.items())
+        head = self.target + (f" with {settings}" if settings else "")
+        head += f" for {', '.join(self.where)}" if self.where else ""
+        return "\n".join(map(printable, [head, *(f"  {label:17}{text}" for label, text in self._rows())]))
+
+    def _rows(self) -> Iterator[tuple[str, str]]:
+        theorem = self.theorem
+        if at := report.point(theorem):
+            yield "only at", ", ".join(f"{name} = {value}" for name, value in at.items())
+        if self.pepit_tau is not None:
+            yield "pepit_tau", f"{self.pepit_tau:.6g} (floating point, from the solver {self.solver})"
+        if self.theoretical_tau is not None:
+            yield "theoretical_tau", f"{self.theoretical_tau:.6g}"
+        if theorem:
+            yield from report.bounds(theorem, max(DIGITS, (self.digits or 0) + 2))
+        yield "status", f"{self.status}: {report.STATUSES[self.status]}"
+        if self.verdict:
+            yield "claim", f"{self.verdict}: {report.VERDICTS[self.verdict].format(self.claimed)}"
+        for value, reading in self.rounded.items():
+            yield "rounded", f"the float {value!r} was read as {reading}"
+        if theorem and theorem.relaxation_lower is not None and theorem.lower is None:
+            yield "note", report.ONLY_RELAXATION
+        yield from (("note", note) for note in self.notes)
 
     def _repr_markdown_(self) -> str:
         summary = "".join(f"    {line}\n" for line in repr(self).splitlines())

@@ -374,7 +374,7 @@ def test_nothing_stays_patched(write):
 def test_an_example_loads_neither_pandas_nor_cvxpy():
     code = """if True:
         import sys
-        from certify.pepit import run
+        from certify.run.runner import run
         target = "PEPit.examples.unconstrained_convex_minimization:wc_gradient_descent"
         print(run(target, {"L": 1, "gamma": 1, "n": 50}, lambda problem: 0.5).closed_form)
         print({"pandas", "cvxpy", "PEPit"} & sys.modules.keys())

@@ -5,27 +5,25 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from ..kernel.check import Theorem
 from ..kernel.numbers import Number, is_parametric
 from ..kernel.ranges import Facts, enter
 from ..numbers.convert import to_decimal
-from ..numbers.text import DIGITS, decimal, exact_text, factored_text, is_too_long, printable
-
-if TYPE_CHECKING:
-    from ..result import Result
+from ..numbers.text import decimal, exact_text, factored_text, is_too_long
 
 BOUNDS = ("upper", "lower", "relaxation_lower")
 _LONGEST_LINE, _STAND_IN_DIGITS = 240, 220
-_STATUSES = {
+STATUSES = {
     "tight": "the upper and the lower bound are equal",
     "bounded": "the upper bound is proved",
     "unbounded": "no finite bound holds",
     "infeasible": "the conditions contradict each other",
     "unknown": "no upper bound was proved",
 }
-_VERDICTS = {
+ONLY_RELAXATION = "relaxation_lower bounds what these inequalities can prove; no real instance is known to reach it"
+VERDICTS = {
     "tight": "the worst case equals {}",
     "loose": "the worst case is strictly below {}",
     "holds": "the worst case is at most {}, and equality is open",
@@ -75,35 +73,7 @@ def fields(theorem: Theorem | None) -> dict[str, Any]:
     return found | ({"at": at} if (at := point(theorem)) else {})
 
 
-def summary(result: Result) -> str:
-    settings = [f"{key} = {value}" for key, value in result.parameters.items()]
-    head = result.target + (f" with {', '.join(settings)}" if settings else "")
-    head += f" for {', '.join(result.where)}" if result.where else ""
-    lines = [head, *(f"  {label:17}{text}" for label, text in _rows(result))]
-    return "\n".join(map(printable, lines))
-
-
-def _rows(result: Result) -> Iterator[tuple[str, str]]:
-    theorem = result.theorem
-    if at := point(theorem):
-        yield "only at", ", ".join(f"{name} = {value}" for name, value in at.items())
-    if result.pepit_tau is not None:
-        yield "pepit_tau", f"{result.pepit_tau:.6g} (floating point, from the solver {result.solver})"
-    if result.theoretical_tau is not None:
-        yield "theoretical_tau", f"{result.theoretical_tau:.6g}"
-    if theorem:
-        yield from _bounds(theorem, max(DIGITS, (result.digits or 0) + 2))
-    yield "status", f"{result.status}: {_STATUSES[result.status]}"
-    if result.verdict:
-        yield "claim", f"{result.verdict}: {_VERDICTS[result.verdict].format(result.claimed)}"
-    for value, reading in result.rounded.items():
-        yield "rounded", f"the float {value!r} was read as {reading}"
-    if theorem and theorem.relaxation_lower is not None and theorem.lower is None:
-        yield "note", "relaxation_lower bounds what these inequalities can prove; no real instance is known to reach it"
-    yield from (("note", note) for note in result.notes)
-
-
-def _bounds(theorem: Theorem, digits: int) -> Iterator[tuple[str, str]]:
+def bounds(theorem: Theorem, digits: int) -> Iterator[tuple[str, str]]:
     for key in BOUNDS:
         if (x := getattr(theorem, key)) is None:
             continue

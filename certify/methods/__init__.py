@@ -10,9 +10,10 @@ from collections.abc import Callable, Collection, Mapping
 from difflib import get_close_matches
 from importlib import import_module
 from types import ModuleType
-from typing import Any
+from typing import Any, get_type_hints
 
 from ..kernel.errors import InputError
+from ..kernel.numbers import Number
 from ..kernel.reals import Real
 from ..numbers.convert import exact, is_infinite, is_number
 
@@ -46,7 +47,7 @@ def module(name: str) -> ModuleType:
 
 
 class Builder:
-    """A method's `problem` or `iteration`, which checks its arguments against the annotations."""
+    """A method's `problem` or `iteration`, which checks its arguments against the types of its parameters."""
 
     def __init__(self, name: str, part: str = "problem") -> None:
         if not hasattr(module(name), part):
@@ -55,7 +56,11 @@ class Builder:
         self.name = name
         self.function: Callable[..., Any] = getattr(module(name), part)
         self.parameters = inspect.signature(self.function).parameters
+        self.types = get_type_hints(self.function)
         self.defaults = {key: p.default for key, p in self.parameters.items() if p.default is not p.empty}
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Builder, (self.name, self.function.__name__)
 
     def usage(self) -> str:
         def optional(key: str) -> str:
@@ -64,7 +69,7 @@ class Builder:
         return " ".join(optional(key) if key in self.defaults else key for key in self.parameters)
 
     def takes_list(self, key: str) -> bool:
-        return key in self.parameters and "list" in self.parameters[key].annotation
+        return self.types.get(key) in (list[Number], list[Number] | None)
 
     def check_names(self, given: Collection[str]) -> None:
         takes = f"it takes {self.usage()}"
@@ -88,7 +93,7 @@ class Builder:
                 raise InputError(f"{key} must be a list of 1 to {MOST_STEPS} numbers, such as [1, 3/2]")
             return [_number(f"each of {key}", item) for item in value]
         number = _number(key, value)
-        if not self.parameters[key].annotation.startswith("int"):
+        if self.types[key] not in (int, int | None):
             return number
         if isinstance(number, Real) or number.q != 1 or not 1 <= number <= MOST_STEPS:
             raise InputError(f"{key} must be a whole number from 1 to {MOST_STEPS}")

@@ -3,43 +3,69 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
+import sys
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
 from ..export import report
 from ..kernel.certificate import Content
 from ..kernel.errors import CertifyError, InputError
-from ..kernel.numbers import Number, is_parametric
+from ..kernel.numbers import Number
 from ..methods.iteration import Iteration
 from ..model.build import Model
 from ..model.problem import PEP
-from ..numbers.convert import to_float
-from ..numbers.text import is_too_long
+from ..numbers import values
+from ..numbers.text import is_too_long, printable
 from ..proof.writer import write
 from ..result import Certificate, Result
 from ..search.outcome import Options, Outcome
 from .progress import progress
+from .targets import Target
 
 if TYPE_CHECKING:
     from ..sdp.answer import Floats
 
+CLAIM, CLOSED_FORM = "the claim", "the closed form"
+
 
 @dataclass(frozen=True)
-class Effort:
-    """How to search, and whether to show progress."""
+class Request:
+    """What is asked of a target.
 
-    options: Options
-    shows_progress: bool = True
+    `where` leaves the parameters that its conditions name symbolic. `verbose` is as in `certify.prove`. `listener` is
+    told each result as it comes, and whether it is final: if not, the next call replaces it.
+    """
+
+    target: Target
+    parameters: Mapping[str, Any] = field(default_factory=dict)
+    claim: Any = None
+    options: Options = field(default_factory=Options)
+    where: Sequence[Any] = ()
+    multipliers: Any = None
+    verbose: int = 0
+    listener: Callable[[Result, bool], None] | None = None
 
     @contextmanager
-    def working(self, step: str) -> Iterator[Options]:
-        with progress(step, self.shows_progress) as update:
-            yield replace(self.options, progress=update)
+    def working(self, step: str, trace: list[str]) -> Iterator[Options]:
+        """The options for a search that shows its progress, and adds its stages to `trace`."""
+
+        def note(line: str) -> None:
+            trace.append(line)
+            if self.verbose > 1:
+                print(printable(line), file=sys.stderr)
+
+        with progress(step, 0 <= self.verbose <= 1) as update:
+            yield replace(self.options, progress=update, trace=note)
 
 
-def solve(problem: PEP, claim: Number | None, options: Options) -> tuple[Model, Outcome]:
+def read_claim(claim: Any, names: Mapping[str, Number]) -> Number | None:
+    with values.about(CLAIM):
+        return None if claim is None else values.number(claim, names)
+
+
+def solve(problem: PEP, claim: Number | None, options: Options) -> Outcome:
     """Searches for a proof, and leaves the solver's answer on the problem's objects for `eval` and `eval_dual`."""
     if isinstance(problem, Iteration):
         raise InputError("an Iteration has no metric to bound: give it to lyapunov, not to prove")
@@ -51,7 +77,7 @@ def solve(problem: PEP, claim: Number | None, options: Options) -> tuple[Model, 
     outcome = search(model.statement, claim, options)
     problem.model, problem.floats = model, outcome.floats
     _leave_answer(model, outcome.floats)
-    return model, outcome
+    return outcome
 
 
 def _leave_answer(model: Model, floats: Floats | None) -> None:
@@ -104,9 +130,3 @@ def _accepted(content: Content, notes: list[str]) -> Certificate | None:
         if without_claim:
             notes.append(f"the claim could not be judged: {error}")
         return without_claim
-
-
-def as_float(x: Number | None) -> float | None:
-    """None where there is no single finite float."""
-    value = math.nan if x is None or is_parametric(x) else to_float(x)
-    return value if math.isfinite(value) else None

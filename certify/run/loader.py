@@ -5,26 +5,51 @@ from __future__ import annotations
 import ast
 import builtins
 import functools
+import hashlib
+import os
+import re
 import sys
 import sysconfig
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+import threading
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, ExitStack, chdir, contextmanager
 from contextvars import ContextVar
 from importlib.machinery import ModuleSpec, PathFinder
-from importlib.util import decode_source, find_spec, module_from_spec, resolve_name
+from importlib.util import find_spec, module_from_spec, resolve_name
 from pathlib import Path
 from types import CodeType, ModuleType
 from typing import Any
 
-from ..kernel.errors import InputError
+from ..kernel.errors import CertifyError, InputError
+from . import overrides, sources
 from .exact.rewrite import compiled
 
+_HOOK = "__session__"
+_OUR_ERRORS = re.compile("CertifyError|InputError|Rejected")
 _NOT_THE_USERS = (Path(sysconfig.get_path("stdlib")).resolve(), Path(__file__).resolve().parents[1])
 
 
 @functools.lru_cache(maxsize=512)
 def code_of(source: bytes, filename: str) -> CodeType:
-    return compiled(ast.parse(source, filename), decode_source(source), filename)
+    text = sources.text_of(source, filename)
+    return compiled(ast.parse(text, filename), text, filename)
+
+
+def _users_code(source: bytes, filename: str, given: overrides.Overrides | None) -> CodeType:
+    """As `code_of`, and it tells the session of each exception that it catches and of reaching its main part."""
+    tree = ast.parse(text := sources.text_of(source, filename), filename)
+    if given:
+        given.install(tree)
+    for node in ast.walk(tree):
+        # Code that names one of our errors expects it.
+        if isinstance(node, ast.ExceptHandler) and not _OUR_ERRORS.search(ast.unparse(node.type or ast.Pass())):
+            node.body.insert(0, sources.inserted(f"{_HOOK}.caught()", node.body[0]))
+        elif isinstance(node, ast.If) and "__name__" in overrides.names_in(node.test, ast.Load):
+            node.body.insert(0, sources.inserted(f"{_HOOK}.at_main_part()", node))
+    return compiled(tree, text, filename)
+
+
+_module_code = functools.lru_cache(maxsize=64)(_users_code)
 
 
 @functools.cache
@@ -40,23 +65,86 @@ class Session:
     def __init__(self) -> None:
         self.modules: dict[str, ModuleType] = {}
         self.packages: set[str] = set()  # the user's, even if they are installed
-        self.scripts: set[str] = set()
+        self.sources: dict[str, str] = {}  # the SHA-256 of each of the user's files, as it was run
+        self.namespaces: list[ModuleType] = []  # the user's modules, and the script
+        self.overrides: overrides.Overrides | None = None
+        self.unused: set[str] = set()  # the parameters that the code has not been given yet
+        self.failures: list[BaseException] = []  # which the code may have caught, and which count all the same
         self.twins: dict[Any, Any] = {}
         self.stock: dict[type, dict[str, Any]] = {}  # PEPit's classes, with their attributes as loaded
         self.array_work = 0
-        self.problem: Any = None  # as in PEPit, a new function belongs to the latest problem
-        self.builtins = vars(builtins) | {"__import__": self._import}
+        self.builtins: dict[str, Any] = vars(builtins) | {"__import__": self._import, _HOOK: self}
+        self.after_import: Callable[[], None] = lambda: None
+        self.at_main_part: Callable[[], None] = lambda: None
+        self.cleanup = ExitStack()
+        self.lock, self.is_over = threading.RLock(), False
+        self._in_thread, self._problem = threading.local(), None
+
+    @property
+    def problem(self) -> Any:
+        """As in PEPit, a new function belongs to the latest problem: this thread's, if it has made one."""
+        return getattr(self._in_thread, "problem", self._problem)
+
+    @problem.setter
+    def problem(self, problem: Any) -> None:
+        self._in_thread.problem = self._problem = problem
+
+    def adopt(self, module: str) -> None:
+        self.packages |= {module.partition(".")[0]} - {"certify", "PEPit"}
 
     def is_users(self, module: str | None, filename: str) -> bool:
-        return str(module).partition(".")[0] in self.packages or filename in self.scripts or not _is_library(filename)
+        """Whether code is to run exactly. Its file is then one of the sources."""
+        if filename in self.sources:
+            return True
+        found = str(module).partition(".")[0] in self.packages or not _is_library(filename)
+        if found and os.path.isfile(filename):
+            self.note_source(filename, Path(filename).read_bytes())
+        return found
+
+    def note_source(self, filename: str, data: bytes) -> None:
+        self.sources[os.path.abspath(filename)] = hashlib.sha256(data).hexdigest()
+
+    def caught(self) -> None:
+        """Under PEPit the code would not have met our refusal, so what it does instead is not what was meant."""
+        if isinstance(error := sys.exception(), CertifyError):
+            self.failures.append(error)
+
+    def run_file(self, filename: str, data: bytes, argv: Sequence[str], given: Mapping[str, Any] | None) -> ModuleType:
+        """As a program with the given values of its variables, or with None as a module."""
+        sys.argv, sys.path = [*argv], [os.path.dirname(filename), *sys.path]
+        if filename.endswith(".ipynb"):  # as in Jupyter
+            os.chdir(os.path.dirname(filename))
+            self.builtins["display"] = lambda *objects, **options: print(*objects, sep="\n")
+        module = ModuleType(Path(filename).stem if given is None else "__main__")
+        module.__file__ = filename
+        if given:
+            self.overrides = self.builtins[overrides.HOOK] = overrides.Overrides(given, filename, vars(module))
+            self.unused = self.overrides.pending
+        self._run_users(module, data, filename, self.overrides)
+        return module
+
+    def _run_users(self, module: ModuleType, data: bytes, filename: str, given: Any = None) -> None:
+        self.note_source(filename, data)
+        self.namespaces.append(module)
+        # Pickle and dataclasses look a module up in sys.modules. A library of the same name stays there.
+        name, other = module.__name__, sys.modules.get(module.__name__)
+        if other is None:
+            self.cleanup.callback(sys.modules.pop, name, None)
+        elif name == "__main__" or name in self.modules:
+            self.cleanup.callback(sys.modules.__setitem__, name, other)
+        if other is None or name == "__main__" or name in self.modules:
+            sys.modules[name] = module
+        self.execute(module, (_users_code if given else _module_code)(data, filename, given))
 
     def _import(
         self, name: str, globals: Any = None, locals: Any = None, fromlist: Sequence[str] | None = (), level: int = 0
     ) -> Any:
         name = resolve_name("." * level + name, globals.get("__package__")) if level else name
         top = name.partition(".")[0]
-        if not self._is_private(top):
-            return builtins.__import__(name, globals, locals, fromlist or ())
+        if not self.is_private(top):
+            module = builtins.__import__(name, globals, locals, fromlist or ())
+            self.after_import()
+            return module
         module = self.load(name)
         wanted = getattr(module, "__all__", ()) if "*" in (fromlist or ()) else fromlist or ()
         for item in wanted:
@@ -64,7 +152,7 @@ class Session:
                 self.load(f"{name}.{item}")
         return module if fromlist else self.modules[top]
 
-    def _is_private(self, top: str) -> bool:
+    def is_private(self, top: str) -> bool:
         if top in self.modules or top == "PEPit":
             return True
         if top in ("certify", "__main__") or (top in sys.stdlib_module_names and top in sys.modules):
@@ -105,7 +193,7 @@ class Session:
 
                 fill(self, module, spec)
             elif spec.origin:
-                self.execute(module, code_of(Path(spec.origin).read_bytes(), spec.origin))
+                self._run_users(module, Path(spec.origin).read_bytes(), spec.origin)
         except BaseException:
             del self.modules[name]
             raise
@@ -115,29 +203,37 @@ class Session:
 
     def execute(self, module: ModuleType, code: CodeType) -> None:
         vars(module)["__builtins__"] = self.builtins
-        # Dataclasses look their module up in sys.modules while they are being defined.
-        lend = module.__name__ not in sys.modules and not module.__name__.startswith("PEPit")
-        if lend:
-            sys.modules[module.__name__] = module
-        try:
-            exec(code, vars(module))
-        finally:
-            if lend:
-                sys.modules.pop(module.__name__, None)
+        exec(code, vars(module))
 
 
 _session: ContextVar[Session] = ContextVar("session")
 _outside_runs = functools.cache(Session)
+_PROCESS = threading.RLock()
 
 
 def session() -> Session:
     return _session.get(None) or _outside_runs()
 
 
+def turn() -> AbstractContextManager[Any]:
+    """Users' code shares `sys.path`, the working folder, NumPy's seed and more, so threads run it in turns.
+
+    The threads of a run that has the turn take turns among themselves, and so never wait for that run.
+    """
+    running = _session.get(None)
+    return running.lock if running and not running.is_over else _PROCESS
+
+
 @contextmanager
 def new_session() -> Iterator[Session]:
-    token = _session.set(Session())
-    try:
-        yield session()
-    finally:
-        _session.reset(token)
+    """For one run. What programs commonly change in their process is put back afterwards."""
+    with turn(), chdir(os.getcwd()), (started := Session()).cleanup:
+        before = sys.argv, sys.path, sys.stdout, sys.stderr
+        sys.argv, sys.path = [*sys.argv], [*sys.path]
+        token = _session.set(started)
+        try:
+            yield started
+        finally:
+            _session.reset(token)
+            started.is_over = True
+            sys.argv, sys.path, sys.stdout, sys.stderr = before

@@ -5,17 +5,19 @@ from __future__ import annotations
 from typing import Any
 
 from ..model.problem import PEP, active_solve
+from .attempt import Request
 from .exact import runtime
 from .exact.rewrite import HOOK, Rewriter
 from .loader import session
+from .proving import prove
+from .targets import target_of
 
 
 def _solve(problem: PEP) -> float | None:
     from IPython.display import display
 
-    from ..api import prove
-
-    display(result := prove(problem))
+    (result,) = prove(Request(target_of(problem)))
+    display(result)
     return result.pepit_tau
 
 

@@ -2,17 +2,15 @@
 
 from __future__ import annotations
 
-import ast
-import inspect
-import io
 import re
-from collections.abc import Mapping, Sequence
-from contextlib import redirect_stdout, suppress
+import sys
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, nullcontext, redirect_stdout
+from contextvars import ContextVar
 from dataclasses import replace
 from typing import Any
 
-from .. import methods
-from ..export import files
+from ..kernel.certificate import Content
 from ..kernel.errors import InputError, Undecided
 from ..kernel.numbers import Number, is_parametric
 from ..kernel.statement import Statement
@@ -20,44 +18,49 @@ from ..model.build import Model
 from ..model.problem import PEP
 from ..numbers import values
 from ..numbers.conditions import comparisons, separated
-from ..numbers.convert import noting_rounded
+from ..proof.writer import write
 from ..result import Result
-from ..search.ranges import prove_over
-from . import targets
-from .attempt import Effort, conclude
+from ..search import ranges
+from .attempt import CLAIM, CLOSED_FORM, Request, conclude, read_claim
+from .loader import turn
+from .runner import Run, closed_form, setting
+from .targets import BuiltProblem
 
 Problem = tuple[Statement, Number | None]  # with its closed form
 _SIGNS = {"positive": "0 < {}", "nonnegative": "0 <= {}", "negative": "{} < 0", "nonpositive": "{} <= 0"}
+# What `solve()` returns, since there is no one value. The second shows whether a later problem depends on it.
+_STAND_IN, _OTHER_STAND_IN = 1.0, 2.0**-20
+_is_muted = ContextVar("is_muted", default=False)
 
 
-def prove_over_range(
-    target: Any, given: Mapping[str, Any], claim: Any, where: Sequence[Any], multipliers: Any, effort: Effort
-) -> list[Result]:
-    if isinstance(target, PEP):
+def prove_over_range(request: Request, deliver: Callable[[Result, Run], None]) -> None:
+    if isinstance(request.target, BuiltProblem):
         raise InputError("a problem that is built has no parameters to range over: give the function that builds it")
-    symbols = sorted(values.symbols([*given.values(), *where, claim]), key=str)
+    given = request.parameters
+    symbols = sorted(values.symbols([*given.values(), *request.where, request.claim]), key=str)
     given = {key: value for key, value in given.items() if not (values.mentioned(value) and str(value) == key)}
-    with noting_rounded() as rounded:
-        conditions = [_substituted(text, given) for text in (*_conditions(where), *_assumptions(symbols, given))]
-        free = [str(symbol) for symbol in symbols if str(symbol) not in given]
-        names = list(dict.fromkeys([*values.mentioned(conditions), *free]))
-        comparisons(conditions)  # a malformed one is the first thing to report
-        if not names:
-            raise InputError("the range leaves no parameter symbolic: drop its conditions, or a value that they name")
-        family = _Family(target, given, claim, names, rounded)
-        start = replace(targets.blank(target, family.shown(), effort), where=conditions, symbols=symbols)
-        results: list[Result] = []
-        while len(results) < family.count:
-            family.index, family.has_closed_form = len(results), False
-            with effort.working("building the problem") as options:
-                outcome = prove_over(family.build, conditions, options, symbols=free, multipliers=multipliers)
-                asked = None if claim is None else targets.CLAIM
-                own = targets.CLOSED_FORM if family.has_closed_form else None
-                if outcome.content and outcome.content.claim is None and (asked or own):
-                    note = f"{asked or own} has a maximum or a branch that is not the same on the whole range: split it"
-                    outcome = replace(outcome, notes=[*outcome.notes, note])
-                results.append(conclude(outcome, replace(start, claimed=asked or own), options))
-    return targets.with_rounded(results, rounded)
+    conditions = [_substituted(text, given) for text in (*_conditions(request.where), *_assumptions(symbols, given))]
+    free = [str(symbol) for symbol in symbols if str(symbol) not in given]
+    names = list(dict.fromkeys([*values.mentioned(conditions), *free]))
+    comparisons(conditions)  # a malformed one is the first thing to report
+    if not names:
+        raise InputError("the range leaves no parameter symbolic: drop its conditions, or a value that they name")
+    problems = _Problems(request, given, names)
+    shown = {key: _text(value) for key, value in problems.fixed.items()}
+    start = Result(request.target.label, shown, None, "", where=conditions, digits=request.options.digits)
+    while problems.index < max(problems.count, 1):
+        problems.has_closed_form, trace = False, list[str]()
+        with request.working("building the problem", trace) as options:
+            outcome = ranges.prove_over(
+                problems.build, conditions, options, symbols=free, multipliers=request.multipliers
+            )
+            claimed = CLAIM if request.claim is not None else CLOSED_FORM if problems.has_closed_form else None
+            if outcome.content and outcome.content.claim is None and claimed:
+                note = f"{claimed} has a maximum or a branch that is not the same on the whole range: split it"
+                outcome = replace(outcome, notes=[*outcome.notes, note])
+            result = conclude(outcome, replace(start, claimed=claimed, symbols=symbols, trace=trace), options)
+        deliver(result, problems.latest)
+        problems.index += 1
 
 
 def _conditions(where: Sequence[Any]) -> list[str]:
@@ -97,83 +100,91 @@ def _text(value: Any) -> str:
     return str(value) if values.mentioned(value) else values.spelt(values.read(value, {}))
 
 
-class _Family:
+class _Problems:
     """The target's problems as functions of the range's names. How many there are shows when it first runs."""
 
-    def __init__(
-        self, target: Any, given: Mapping[str, Any], claim: Any, names: Sequence[str], rounded: dict[float, Number]
-    ) -> None:
-        self.target, self.claim, self.names, self.rounded = target, claim, names, rounded
-        self.index, self.count, self.has_closed_form = 0, 1, False
+    latest: Run
+
+    def __init__(self, request: Request, given: Mapping[str, Any], names: Sequence[str]) -> None:
+        self.target, self.claim, self.names = request.target, request.claim, names
+        self.index, self.count, self.has_closed_form = 0, 0, False
         # A name that the target does not take may serve only to give other values, as q does in mu=q*L.
         used = values.mentioned(list(given.values()))
-        self.passed = [name for name in names if name not in used or _takes(target, name)]
-        everything = targets.with_defaults(target, dict.fromkeys(self.passed) | dict(given))
-        self.fixed = {key: value for key, value in everything.items() if key not in self.passed}
-
-    def shown(self) -> dict[str, str]:
-        return {key: _text(value) for key, value in self.fixed.items()}
+        self.passed = [name for name in names if name not in used or self.target.takes(name)]
+        everything = self.target.completed(dict.fromkeys(self.passed) | dict(given), self.claim)
+        symbolic = self.target.spelt(dict.fromkeys(names))
+        self.fixed = {key: value for key, value in everything.items() if key not in symbolic}
+        self.rounded: dict[float, Number] = {}
 
     def build(self, point: Mapping[str, Number]) -> Problem:
         known = {name: point[name] for name in self.names}
-        parameters = {name: known[name] for name in self.passed} | values.resolve(self.fixed, known)
-        problems = self._problems(parameters)
+        parameters = self.target.spelt({name: known[name] for name in self.passed}) | values.resolve(self.fixed, known)
+        problems = self._problems(parameters, _STAND_IN)
+        if not self.count and self.target.is_users_code:
+            others = self._problems(parameters, _OTHER_STAND_IN)
+            if _written(others) != _written(problems):
+                raise InputError("over a range, the problems may not depend on chance or on what solve() returns")
+        self.count = max(self.count, len(problems))
         if len(problems) <= self.index:
             raise InputError("the number of problems that the target solves depends on the parameters of the range")
-        self.count = max(self.count, len(problems))
         statement, closed = problems[self.index]
         self.has_closed_form |= closed is not None
         if self.claim is None:
             return statement, closed
         try:
-            return statement, targets.read_claim(self.claim, values.numeric(parameters) | known)
+            return statement, read_claim(self.claim, values.numeric(parameters) | known)
         except Undecided:
             if not any(map(is_parametric, known.values())):
                 raise
             return statement, None
 
-    def _problems(self, parameters: Mapping[str, Any]) -> list[Problem]:
+    def _problems(self, parameters: Mapping[str, Any], stand_in: float) -> list[Problem]:
         found: list[Problem] = []
 
         def record(problem: PEP) -> float:
-            found.append((Model(problem).statement, targets.closed_form(problem)))
-            return 1.0  # the script goes on with a stand-in
+            found.append((Model(problem).statement, closed_form(problem)[0]))
+            return stand_in
 
-        def record_proof(problem: PEP, claim: Any) -> Result:
-            value = PEP.solve(problem)
-            if claim is not None:
-                found[-1] = found[-1][0], targets.read_claim(claim, values.numeric(parameters))
-            return Result(targets.label(self.target), {}, None, "none", pepit_tau=value)
+        def record_proof(inner: Request) -> list[Result]:
+            if not isinstance(inner.target, BuiltProblem):
+                raise InputError("over a range, the code may give certify.prove only a problem that it has built")
+            value = PEP.solve(inner.target.problem)
+            if inner.claim is not None:
+                found[-1] = found[-1][0], read_claim(inner.claim, values.numeric(parameters))
+            return [Result(self.target.label, {}, None, "none", pepit_tau=value)]
 
-        if targets.is_method(self.target):
-            record(targets.built(self.target, parameters))
-            return found
-        from .runner import run
-
+        self.latest = run = Run(self.target, parameters, record, record_proof, rounded=self.rounded)
         try:
-            # The script runs many times, and what it prints comes from the stand-in.
-            with targets.nesting(record_proof), redirect_stdout(io.StringIO()):
-                finished = run(self.target, dict(parameters), record)
+            with _muted() if self.target.is_users_code else nullcontext():
+                run.execute()
         except Undecided:
             if len(found) <= self.index:
                 raise
             return found  # only what follows the problem, such as its closed form, branches on a parameter
-        self.rounded.update(finished.rounded)
-        if found and found[-1][1] is None:
-            found[-1] = found[-1][0], finished.closed_form
+        if found[-1][1] is None:
+            found[-1] = found[-1][0], run.closed_form
         return found
 
 
-def _takes(target: Any, name: str) -> bool:
-    """False only if the target is seen to have no such parameter, without running it."""
-    if targets.is_method(target):
-        return name in methods.Builder(target).parameters
-    if callable(target):
-        return any(p.name == name or p.kind is p.VAR_KEYWORD for p in inspect.signature(target).parameters.values())
-    if (path := targets.script_of(target)) is not None:
-        with suppress(SyntaxError, InputError):  # the run reports these
-            for node in ast.walk(tree := ast.parse(files.read(path))):
-                if isinstance(node, ast.FunctionDef) and target == f"{path}:{node.name}":
-                    return bool(node.args.kwarg) or any(a.arg == name for a in (*node.args.args, *node.args.kwonlyargs))
-            return target != path or any(isinstance(node, ast.Name) and node.id == name for node in ast.walk(tree))
-    return True
+def _written(problems: Sequence[Problem]) -> list[str]:
+    return [write(Content(statement)) for statement, _ in problems]
+
+
+class _Output:
+    """Standard output, which stays open to the threads that are not muted."""
+
+    def __init__(self) -> None:
+        self.stream = sys.stdout
+
+    def write(self, text: str) -> int:
+        return len(text) if _is_muted.get() else self.stream.write(text)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self.stream, name)
+
+
+@contextmanager
+def _muted() -> Iterator[None]:
+    """The code runs many times, and what it prints comes from the stand-in."""
+    with turn(), redirect_stdout(_Output()), setting(_is_muted, True):
+        yield

@@ -1,208 +1,345 @@
-"""Runs a target (a method of the catalogue, a script, a function or a problem) and gathers its results."""
+"""What a user can ask about: a method of the catalogue, a built problem, a function, a script or a notebook.
+
+Each kind says which parameters it takes and what its own values for them are, without running, and how it is called.
+"""
 
 from __future__ import annotations
 
-import math
+import ast
+import inspect
 import os
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
-from contextvars import ContextVar
-from dataclasses import dataclass, replace
-from typing import Any
+import re
+import sys
+from collections import Counter
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from difflib import get_close_matches
+from functools import cached_property
+from pathlib import Path
+from typing import Any, ClassVar
 
 from .. import methods
+from ..export import files
 from ..kernel.errors import InputError
-from ..kernel.numbers import Number
-from ..methods.iteration import Iteration
-from ..model.build import Model
 from ..model.problem import PEP
 from ..numbers import values
-from ..numbers.convert import exact, noting_rounded
-from ..numbers.floats import Exact, tracked
-from ..numbers.text import exact_text
-from ..result import Result
-from ..search.outcome import Outcome
-from .attempt import Effort, as_float, conclude, solve
+from ..numbers.convert import is_number
+from . import overrides, sources
+from .loader import Session, turn
 
-CLAIM, CLOSED_FORM = "the claim", "the closed form"
-
-# While a script runs, this takes the problems and claims that it gives to `certify.prove`.
-nested: ContextVar[Callable[[PEP, Any], Result] | None] = ContextVar("nested", default=None)
+_ARITHMETIC = (ast.Constant, ast.BinOp, ast.UnaryOp, ast.Add, ast.Sub, ast.Mult, ast.Div, ast.Pow, ast.USub)
+_LIBRARY_ROOT = re.compile(r"\b(?:math|np|numpy)\.(?=sqrt\()")
 
 
-def normalised(target: Any) -> Any:
+def target_of(target: Any, arguments: Sequence[Any] = (), part: str = "problem") -> Target:
+    """`arguments` are a script's own command line. `part` is the function of a catalogue's method that is wanted."""
     target = os.fspath(target) if isinstance(target, os.PathLike) else target
-    if not (isinstance(target, (str, PEP)) or callable(target)):
-        raise InputError(f"a target is a method's name, a script, a function or a problem, not {type(target).__name__}")
-    return target
+    if isinstance(target, str) and (":" in target or target.endswith(sources.SUFFIXES)):
+        return _in_file(target, arguments)
+    if arguments:
+        raise InputError("only a script takes arguments of its own: give parameters as name=value")
+    if isinstance(target, Target):
+        return target
+    if isinstance(target, str):
+        return Method(target, methods.Builder(target, part))
+    if isinstance(target, PEP):
+        return BuiltProblem(type(target).__name__, target)
+    if callable(target):
+        return PythonFunction(str(getattr(target, "__name__", type(target).__name__)), target)
+    raise InputError(f"a target is a method's name, a script, a function or a problem, not {type(target).__name__}")
 
 
-def is_method(target: Any) -> bool:
-    return isinstance(target, str) and ":" not in target and not target.endswith(".py")
-
-
-def script_of(target: Any) -> str | None:
-    """The file in "script.py" or "script.py:function"."""
-    paths = (target, target.rpartition(":")[0]) if isinstance(target, str) else ()
-    return next((path for path in paths if path.endswith(".py")), None)
-
-
-def label(target: Any) -> str:
-    return target if isinstance(target, str) else str(getattr(target, "__name__", type(target).__name__))
-
-
-def with_defaults(target: Any, given: Mapping[str, Any], part: str = "problem") -> dict[str, Any]:
-    """The given parameters, once their names are checked, and the target's own values for the others."""
-    if isinstance(target, PEP) and given:
-        raise InputError(
-            f"{next(iter(given))} cannot be set on a problem that is built: give the function that builds it"
-        )
-    if not is_method(target):
-        return dict(given)
-    builder = methods.Builder(target, part)
-    builder.check_names(given)
-    return dict(given) | {k: value for k, value in builder.defaults.items() if k not in given and value is not None}
-
-
-def built(target: Any, parameters: Mapping[str, Any], part: str = "problem") -> Any:
-    return methods.Builder(target, part)(parameters) if isinstance(target, str) else target
-
-
-def read_claim(claim: Any, names: Mapping[str, Number]) -> Number | None:
-    with values.about(CLAIM):
-        return None if claim is None else values.number(claim, names)
-
-
-def closed_form(problem: PEP) -> Number | None:
-    """None also for a float that may have been rounded, which is shown and not judged."""
-    value = problem.closed_form
-    if isinstance(value, float) and (not isinstance(value := tracked(value), Exact) or value.is_from_rounded):
-        return None
-    return None if value is None else exact(value)
-
-
-def blank(target: Any, parameters: Mapping[str, Any], effort: Effort) -> Result:
-    """A result that says what was asked, and has nothing proved yet."""
-    spelt = {key: values.spelt(value) for key, value in parameters.items()}
-    return Result(label(target), spelt, None, effort.options.solver, digits=effort.options.digits)
-
-
-def judged(result: Result, claim: Number | None, closed: Number | None) -> Result:
-    claimed = CLAIM if claim is not None else CLOSED_FORM if closed is not None else None
-    return replace(result, claimed=claimed, theoretical_tau=as_float(closed))
-
-
-@contextmanager
-def nesting(take: Callable[[PEP, Any], Result]) -> Iterator[None]:
-    token = nested.set(take)
-    try:
-        yield
-    finally:
-        nested.reset(token)
-
-
-def prove_at(target: Any, given: Mapping[str, Any], claim: Any, effort: Effort) -> list[Result]:
-    """A result for each problem that the target solves with these parameters."""
-    with noting_rounded() as rounded:
-        parameters = values.resolve(with_defaults(target, given))
-        asked, start = read_claim(claim, values.numeric(parameters)), blank(target, parameters, effort)
-        if is_method(target) or isinstance(target, PEP):
-            with effort.working("building the problem") as options:
-                problem = built(target, parameters)
-                closed = closed_form(problem)
-                outcome = solve(problem, closed if asked is None else asked, options)[1]
-                results = [conclude(outcome, judged(start, asked, closed), options)]
-            if closed is None and isinstance(problem.closed_form, float) and math.isfinite(problem.closed_form):
-                results[0].theoretical_tau = float(problem.closed_form)
-        else:
-            results = _Script(start, asked, values.numeric(parameters), effort).run(target, parameters, rounded)
-    return with_rounded(results, rounded)
+def _in_file(text: str, arguments: Sequence[Any]) -> Target:
+    if isinstance(arguments, str):
+        raise InputError("a script's arguments are a list of words, such as ['--steps', '2']")
+    where, _, name = (text, "", "") if text.endswith(sources.SUFFIXES) else text.rpartition(":")
+    argv = (where, *map(str, arguments))
+    with turn():  # another thread's script may have changed the folder
+        if os.path.isfile(where):
+            file = os.path.realpath(where)
+            return ScriptFunction(text, file, argv, name) if name else Script(text, file, argv)
+        if where.endswith(sources.SUFFIXES):
+            raise InputError(f"there is no file {where}")
+        if not all(part.isidentifier() for part in (*where.split("."), name)):
+            raise InputError(f"{text!r} is not script.py, script.py:function or package.module:function")
+        places = (Path(folder, *where.split(".")).with_suffix(".py") for folder in (os.getcwd(), *sys.path))
+        return ModuleFunction(text, next((str(p.resolve()) for p in places if p.is_file()), None), argv, name)
 
 
 @dataclass
-class _Solve:
-    model: Model
-    outcome: Outcome
-    claim: Number | None
-    closed: Number | None
-    result: Result | None = None
+class Target:
+    """`label` is its name in results. `file` is the absolute path of its source, where that is known before a run."""
+
+    label: str
+    file: str | None = field(default=None, init=False)
+    is_users_code: ClassVar[bool] = True
+
+    def names(self) -> Collection[str] | None:
+        """Its parameters. None if it takes any name, or if only a run can tell."""
+        return None
+
+    def own_values(self) -> Mapping[str, Any]:
+        """Its own values for parameters, as they could be given. None stands for one that is a word."""
+        return {}
+
+    def may_return(self) -> bool:
+        """Whether a closed form may follow its last solve."""
+        return False
+
+    def call(self, parameters: Mapping[str, Any], session: Session) -> Any:
+        raise NotImplementedError
+
+    def takes(self, name: str) -> bool:
+        return (names := self.names()) is None or name in names
+
+    def takes_list(self, name: str) -> bool:
+        """Whether a list is known to be one value of this parameter."""
+        return False
+
+    def spelt(self, given: Mapping[str, Any]) -> dict[str, Any]:
+        """The given parameters under the target's names for them: μ may stand for mu."""
+        found = {values.matching_name(name, self.names() or ()): value for name, value in given.items()}
+        if len(found) < len(given):
+            raise InputError(f"a parameter is given twice among {', '.join(given)}: keep one value")
+        return found
+
+    def completed(self, given: Mapping[str, Any], claim: Any = None) -> dict[str, Any]:
+        """The given parameters, and the target's own values for those that they or the claim mention."""
+        given = self.spelt(given)
+        numeric = [value for name, value in given.items() if not self._is_word(name)] if given else []
+        return given | self.own_values_for([claim, *numeric], given)
+
+    def _is_word(self, name: str) -> bool:
+        return self.own_values().get(name, 0) is None
+
+    def own_values_for(self, formulas: Sequence[Any], known: Collection[str]) -> dict[str, Any]:
+        """These become parameters too, so that the problem and a formula cannot disagree about them."""
+        pending, found = values.mentioned(formulas), {}
+        for typed in pending:
+            name = values.matching_name(typed, [*known, *self.own_values()])
+            if name not in known and name not in found and self.own_values().get(name) is not None:
+                found[name] = self.own_values()[name]
+                pending += values.mentioned(found[name])
+        return found
 
 
-class _Script:
-    """Solves a script's problems as they come. They are checked afterwards, when the closed form is known."""
+@dataclass
+class Method(Target):
+    builder: methods.Builder
+    is_users_code = False
 
-    def __init__(self, start: Result, claim: Number | None, names: Mapping[str, Number], effort: Effort) -> None:
-        self.start, self.claim, self.names, self.effort = start, claim, names, effort
-        self.solves: list[_Solve] = []
-        self.scripts_claim: Number | None = None
+    def names(self) -> Collection[str]:
+        return self.builder.parameters
 
-    def run(self, target: Any, parameters: Mapping[str, Any], rounded: dict[float, Number]) -> list[Result]:
-        from .runner import run
+    def takes_list(self, name: str) -> bool:
+        return self.builder.takes_list(name)
 
-        with nesting(self.prove):
-            finished = run(target, dict(parameters), self.solve)
-        rounded.update(finished.rounded)
-        *earlier, last = self.solves
-        results = [*map(self.result, earlier), self.result(last, finished.closed_form)]
-        if results[-1].theoretical_tau is None:
-            results[-1].theoretical_tau = finished.theoretical_tau
-        return results
+    def completed(self, given: Mapping[str, Any], claim: Any = None) -> dict[str, Any]:
+        self.builder.check_names(given := self.spelt(given))
+        return given | {k: value for k, value in self.builder.defaults.items() if k not in given and value is not None}
 
-    def solve(self, problem: PEP) -> float | None:
-        asked = self.scripts_claim if self.claim is None else self.claim
-        with self.effort.working("building the problem") as options:
-            closed = closed_form(problem)
-            model, outcome = solve(problem, closed if asked is None else asked, options)
-        self.solves.append(_Solve(model, outcome, asked, closed))
-        return float(outcome.floats.value) if outcome.floats else None
+    def call(self, parameters: Mapping[str, Any], session: Session) -> Any:
+        return self.builder(parameters)
 
-    def prove(self, problem: PEP, claim: Any) -> Result:
-        self.scripts_claim = read_claim(claim, self.names)
+
+@dataclass
+class BuiltProblem(Target):
+    problem: PEP
+    is_users_code = False
+
+    def completed(self, given: Mapping[str, Any], claim: Any = None) -> dict[str, Any]:
+        for name in given:
+            raise InputError(f"{name} cannot be set on a problem that is built: give the function that builds it")
+        return {}
+
+    def call(self, parameters: Mapping[str, Any], session: Session) -> PEP:
+        return self.problem
+
+
+@dataclass
+class PythonFunction(Target):
+    function: Callable[..., Any]
+
+    def names(self) -> Collection[str] | None:
+        wanted = inspect.signature(self.function).parameters
+        return None if any(p.kind is p.VAR_KEYWORD for p in wanted.values()) else wanted
+
+    def own_values(self) -> Mapping[str, Any]:
+        defaults = {name: p.default for name, p in inspect.signature(self.function).parameters.items()}
+        return {name: x if is_number(x) else None for name, x in defaults.items() if is_number(x) or type(x) is str}
+
+    def may_return(self) -> bool:
+        return True
+
+    def call(self, parameters: Mapping[str, Any], session: Session) -> Any:
+        session.adopt(str(getattr(getattr(self.function, "func", self.function), "__module__", "")))
+        return _call(self.function, parameters, session)
+
+
+@dataclass
+class _InFile(Target):
+    file: str | None = field()
+    argv: Sequence[str]
+
+    @cached_property
+    def data(self) -> bytes:
+        """Read once, so that every run of this target is of the same text."""
+        return files.read(self.file) if self.file else b""
+
+    @cached_property
+    def tree(self) -> ast.Module:
         try:
-            PEP.solve(problem)  # through the run, which keeps its own account
-        finally:
-            self.scripts_claim = None
-        self.solves[-1].result = result = self.result(self.solves[-1])
-        return result
-
-    def result(self, item: _Solve, returned: Number | None = None) -> Result:
-
-        late = returned if item.closed is None else None
-        if item.result and late is None:
-            return item.result
-        start = judged(self.start, item.claim, item.closed if late is None else late)
-        with self.effort.working("checking the certificate") as options:
-            content = item.outcome.content
-            if content and late is not None and item.claim is None:
-                content = replace(content, claim=late)
-            return conclude(replace(item.outcome, content=content), start, options)
+            return ast.parse(sources.text_of(self.data, str(self.file)))
+        except (SyntaxError, UnicodeError) as error:
+            message = f"{type(error).__name__}: {getattr(error, 'msg', error)}"
+            raise InputError(sources.at_line(str(self.file), getattr(error, "lineno", 1) or 1, message)) from None
 
 
-def find_lyapunov(target: Any, given: Mapping[str, Any], effort: Effort) -> list[Result]:
-    results: list[Result] = []
+@dataclass
+class Script(_InFile):
+    """A script or a notebook. Its parameters are the variables that it assigns at its top level."""
 
-    def find_for(method: PEP) -> float | None:
-        if not isinstance(method, Iteration):
-            raise InputError("lyapunov needs one step of a method: give a function that returns a certify.Iteration")
-        with noting_rounded() as met, effort.working("searching for a Lyapunov function") as options:
-            from ..search.lyapunov import find
+    def names(self) -> Collection[str]:
+        return [name for site in overrides.assignments(self.tree.body) for name in overrides.assigned_by(site)]
 
-            results.append(conclude(find(method, options), blank(target, parameters, effort), options))
-        rounded.update(met)
-        return results[-1].pepit_tau
+    def own_values(self) -> Mapping[str, Any]:
+        pairs: list[tuple[ast.expr, Any]] = []
+        for site in overrides.assignments(self.tree.body):
+            for left in site.targets if isinstance(site, ast.Assign) else [site.target]:
+                if isinstance(left, ast.Tuple) and isinstance(site.value, ast.Tuple):
+                    pairs += zip(left.elts, site.value.elts)
+                else:
+                    pairs.append((left, site.value))
+        count = Counter(self.names())
+        once = {left.id: right for left, right in pairs if isinstance(left, ast.Name) and count[left.id] == 1}
+        return _as_typed(once, may_mention=once)
 
-    with noting_rounded() as rounded:
-        parameters = values.resolve(with_defaults(target, given, "iteration"))
-    if is_method(target) or isinstance(target, PEP):
-        find_for(built(target, parameters, "iteration"))
-    else:
-        from .runner import run
+    def completed(self, given: Mapping[str, Any], claim: Any = None) -> dict[str, Any]:
+        found = super().completed(given, claim)
+        for name in self.spelt(given):
+            if not self.takes(name):
+                hint = _choices(name, list(dict.fromkeys(self.names())))
+                raise InputError(f"{self.label} assigns no {name!r} at its top level{hint} (options go after `--`)")
+            if name not in values.mentioned(list(found.values())) and not overrides.is_read(name, self.tree):
+                raise InputError(f"{self.label} never reads its top-level {name!r}, so a value would change nothing")
+        return found
 
-        rounded.update(run(target, parameters, find_for).rounded)
-    return with_rounded(results, rounded)
+    def call(self, parameters: Mapping[str, Any], session: Session) -> None:
+        session.run_file(str(self.file), self.data, self.argv, parameters)
 
 
-def with_rounded(results: list[Result], rounded: Mapping[float, Number]) -> list[Result]:
-    for result in results:
-        result.rounded = {float(value): exact_text(number) for value, number in rounded.items()}
-    return results
+@dataclass
+class ScriptFunction(_InFile):
+    name: str
+
+    @cached_property
+    def definition(self) -> ast.FunctionDef | None:
+        """None if it is defined elsewhere, for then only a run can tell what it takes."""
+        found = [node for node in self.tree.body if isinstance(node, ast.FunctionDef) and node.name == self.name]
+        return found[-1] if found else None
+
+    def names(self) -> Collection[str] | None:
+        if self.definition is None or (wanted := self.definition.args).kwarg:
+            return None
+        return [argument.arg for argument in (*wanted.posonlyargs, *wanted.args, *wanted.kwonlyargs)]
+
+    def own_values(self) -> Mapping[str, Any]:
+        if self.definition is None:
+            return {}
+        wanted = self.definition.args
+        positional = zip(reversed(wanted.posonlyargs + wanted.args), reversed(wanted.defaults))
+        pairs = (*positional, *zip(wanted.kwonlyargs, wanted.kw_defaults))
+        return _as_typed({argument.arg: value for argument, value in pairs if value}, may_mention=())
+
+    def may_return(self) -> bool:
+        found = self.definition
+        return (
+            found is None or any(isinstance(node, ast.Return) for node in ast.walk(found)) or bool(found.decorator_list)
+        )
+
+    def call(self, parameters: Mapping[str, Any], session: Session) -> Any:
+        session.unused = set(parameters)  # by what the file solves while it is loaded
+        module = self.load(session)
+        function: Any = getattr(module, self.name, None)
+        if not callable(function):
+            names = [key for key, x in vars(module).items() if getattr(x, "__module__", None) == module.__name__]
+            raise InputError(f"{self.argv[0]} has no function {self.name!r}{_choices(self.name, names)}")
+        return _call(function, parameters, session)
+
+    def load(self, session: Session) -> Any:
+        return session.run_file(str(self.file), self.data, self.argv, None)
+
+
+class ModuleFunction(ScriptFunction):
+    def load(self, session: Session) -> Any:
+        sys.argv, sys.path = [*self.argv], [os.getcwd(), *sys.path]
+        session.adopt(self.argv[0])
+        return session.builtins["__import__"](self.argv[0], fromlist=[self.name])
+
+
+def _as_typed(formulas: Mapping[str, ast.expr], may_mention: Collection[str]) -> dict[str, str | None]:
+    """Those formulas that mean the same in Python and as a parameter's text."""
+    found: dict[str, str | None] = {}
+    for name, formula in formulas.items():
+        text = _LIBRARY_ROOT.sub("", ast.unparse(formula))
+        nodes = list(ast.walk(ast.parse(f"({text},)").body[0]))[2:]
+        constants = [node.value for node in nodes if isinstance(node, ast.Constant)]
+        if isinstance(formula, ast.Constant) and isinstance(formula.value, str):
+            found[name] = None
+        elif (
+            all(isinstance(node, (*_ARITHMETIC, ast.Name, ast.Load, ast.Call)) for node in nodes)
+            and all(node.id in (*may_mention, "sqrt") for node in nodes if isinstance(node, ast.Name))
+            # `ast.unparse` may not write a longer float as it was typed.
+            and all(type(x) is int or (type(x) is float and float(f"{x:.12g}") == x) for x in constants)
+        ):
+            found[name] = text
+    return found
+
+
+def _call(function: Callable[..., Any], parameters: Mapping[str, Any], session: Session) -> Any:
+    from .exact import runtime
+
+    title, wanted = getattr(function, "__name__", "the function"), inspect.signature(function).parameters
+    named = [name for name, p in wanted.items() if p.kind not in (p.VAR_KEYWORD, p.VAR_POSITIONAL)]
+    arguments = PythonFunction(title, function).spelt(parameters)
+    if not any(p.kind is p.VAR_KEYWORD for p in wanted.values()):
+        for name in arguments.keys() - named:
+            raise InputError(f"{title} has no parameter {name!r}{_choices(name, named)}")
+    if missing := [name for name in named if wanted[name].default is inspect.Parameter.empty and name not in arguments]:
+        raise InputError(f"{title} needs a value for {', '.join(missing)}: give it as {missing[0]}=...")
+    if str(getattr(function, "__module__", "")).startswith("PEPit.") and "verbose" in wanted:
+        arguments = {"verbose": -1} | arguments  # the examples' own summary fails where there is no number
+    leading = [arguments.pop(name, p.default) for name, p in wanted.items() if p.kind is p.POSITIONAL_ONLY]
+    session.unused = set()
+    return runtime.callee(runtime.see(function))(*leading, **arguments)
+
+
+def _choices(name: str, known: list[str]) -> str:
+    close = get_close_matches(name, known, 1)
+    return f": did you mean {close[0]!r}?" if close else f"; it has {', '.join(known[:20]) or 'none'}"
+
+
+# Kept until sweeps use `Target`.
+CLAIM = "the claim"
+
+
+def normalised(target: Any) -> Any:
+    target_of(target)
+    return os.fspath(target) if isinstance(target, os.PathLike) else target
+
+
+def is_method(target: Any) -> bool:
+    return isinstance(target_of(target), Method)
+
+
+def script_of(target: Any) -> str | None:
+    paths = (target, target.rpartition(":")[0]) if isinstance(target, str) else ()
+    return next((path for path in paths if path.endswith(sources.SUFFIXES)), None)
+
+
+def label(target: Any) -> str:
+    return target_of(target).label
+
+
+def with_defaults(target: Any, given: Mapping[str, Any]) -> dict[str, Any]:
+    return target_of(target).completed(given)
