@@ -23,7 +23,8 @@ def plot_table(table: Table, path: files.Path) -> None:
     along = max(table.axes, key=lambda axis: len({row[axis] for row in table}))
     curves: dict[str, list[Row]] = {}
     for row in table:
-        curves.setdefault("".join(f", {axis} = {row[axis]}" for axis in table.axes if axis != along), []).append(row)
+        rest = "".join(f", {axis} = {row[axis]}" for axis in table.axes if axis != along)
+        curves.setdefault(rest + (row["problem"] and f", problem {row['problem'].split()[0]}"), []).append(row)
     with rc_context({"text.parse_math": False, "text.usetex": False}):
         figure = Figure(layout="constrained")
         axes = figure.subplots()

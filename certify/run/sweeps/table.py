@@ -1,21 +1,18 @@
-"""A sweep's rows, and their CSV file."""
+"""A sweep's rows, and their text as CSV."""
 
 from __future__ import annotations
 
 import csv
 import io
-import os
 import re
 from collections.abc import Iterable, Sequence
 
 from ...export import files
-from ...kernel.errors import InputError
 from ...numbers.text import printable
 
 Row = dict[str, str]
 
-# `setup` is a hash of what the rows of one sweep share. It is last, so a row that has all of it is whole.
-RESULT_COLUMNS = (
+PROVED_COLUMNS = (
     "status",
     "claim",
     "upper",
@@ -26,11 +23,9 @@ RESULT_COLUMNS = (
     "pepit_tau",
     "theoretical_tau",
     "solver",
-    "note",
-    "target",
-    "setup",
 )
-SETUP_LENGTH = 16
+# `setup` is a hash of what the rows of one sweep share. It is last, so a row that has all of it is whole.
+RESULT_COLUMNS = (*PROVED_COLUMNS, "note", "target", "problem", "sources", "setup")
 _NEGATIVE_NUMBER = re.compile(r"-(?:[-+*/(). 0-9e]|sqrt|exp|log|cos|pi)*")
 
 
@@ -52,7 +47,7 @@ def lines(rows: Iterable[Iterable[str]]) -> str:
 
 
 class Table(list[Row]):
-    """A row of text for each point, by column name. `axes` are the columns of the parameters that vary."""
+    """A row of text for each problem at each point, by column name. `axes` are the columns that vary."""
 
     def __init__(self, columns: Sequence[str], axes: Sequence[str], rows: Iterable[Row]) -> None:
         super().__init__(rows)
@@ -69,32 +64,3 @@ class Table(list[Row]):
         from .plots import plot_table
 
         plot_table(self, path)
-
-
-def earlier_rows(path: files.Path, columns: Sequence[str], setup: str) -> list[Row]:
-    """The finished rows that this sweep left in the file. A file that holds anything else is refused."""
-    if not os.path.isfile(path) or not os.path.getsize(path):
-        return []
-    refusal = InputError(
-        f"{os.fspath(path)} is not from a sweep with this target, these fixed parameters and these options: "
-        "choose another file, or remove it"
-    )
-    try:
-        with files.explained("read", path), open(path, encoding="utf-8-sig", errors="replace") as file:
-            text = file.readlines()
-        header, *records = (next(csv.reader([line])) for line in text)
-    except csv.Error:
-        raise refusal from None
-    if tuple(header[-len(RESULT_COLUMNS) :]) != RESULT_COLUMNS:
-        raise refusal
-    if (
-        records
-        and not text[-1].endswith("\n")
-        and (len(records[-1]) < len(header) or len(records[-1][-1]) < SETUP_LENGTH)
-    ):
-        records.pop()  # cut off by a kill or a full disk
-    rows = [dict(zip(header, record)) for record in records if record]
-    rows = [row for row in rows if row.get("status") != "error"]
-    if any(row.get("setup") != setup or row.keys() != set(columns) for row in rows):
-        raise refusal
-    return rows

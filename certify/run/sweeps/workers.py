@@ -1,113 +1,170 @@
 """Runs a task on many items: in local processes, on an executor, or on a Dask cluster.
 
-Each function yields (index, result) as the items finish. The result is an exception if the item's worker failed.
+A local worker is a new interpreter. A fork would inherit the locks of the caller's threads, and `multiprocessing`'s
+spawn would run the caller's script again. Each worker has one item at a time, so a crash costs only that item.
 """
 
 from __future__ import annotations
 
-import multiprocessing
 import os
+import pickle
+import queue
 import signal
 import sys
-from collections import deque
-from collections.abc import Callable, Generator, Sequence
-from concurrent.futures import as_completed
-from multiprocessing.connection import wait
+import threading
+from collections.abc import Callable, Generator, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor, as_completed
+from contextlib import closing, contextmanager, suppress
+from subprocess import PIPE, Popen
 from typing import Any
 
 from ...kernel.errors import InputError
 
-Task = Callable[[Any], Any]
-Finished = Generator[tuple[int, Any], None, None]
-
-# Forking lets a notebook's functions be targets, and needs no `if __name__ == "__main__"` in the user's script.
-_CONTEXT: Any = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
+MOST_JOBS = 1024
 _CONNECT_SECONDS = 10
+_ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 
+# Standard input and output are set aside for the messages before anything can read or print.
+_WORKER = f"""
+import os, pickle, sys
+requests, replies = open(os.dup(0), "rb"), open(os.dup(1), "wb")
+os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+os.dup2(2, 1)
+sys.path[:], sys.argv[:] = pickle.load(requests)
+from {__name__} import serve
+serve(requests, replies)
+"""
 
-def cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
-def in_processes(task: Task, items: Sequence[Any], jobs: int) -> Finished:
-    """Each process has one item at a time, so a crash costs only that item. A process pool would lose them all."""
-    waiting = deque(range(len(items)))
-    processes: dict[Any, Any] = {}
-    busy: dict[Any, int] = {}
-
-    def assign(pipe: Any) -> None:
-        busy[pipe] = waiting.popleft()
-        pipe.send(items[busy[pipe]])
-
+# Ends a worker and its children when a line comes, or when the pipe closes because the parent is gone. It is a process
+# because a thread of the worker could not run while compiled code holds the interpreter's lock.
+_WATCHDOG = """
+import os, sys
+sys.stdin.readline()
+if os.name == "nt":
+    os.system(f"taskkill /F /T /PID {sys.argv[1]} >NUL 2>&1")
+else:
     try:
-        while waiting or busy:
-            while waiting and len(busy) < jobs:
-                pipe, far_end = _CONTEXT.Pipe()
-                process = _CONTEXT.Process(target=_serve, args=(task, far_end))
-                process.start()
-                processes[pipe] = process
-                far_end.close()
-                assign(pipe)
-            ready: Any
-            for ready in wait(list(busy)):
-                index = busy.pop(ready)
-                try:
-                    result = ready.recv()
-                except (EOFError, ConnectionError):
-                    result = ChildProcessError(f"the process ended with code {_stop(ready, processes.pop(ready))}")
-                if waiting and ready in processes:
-                    assign(ready)
-                yield index, result
-    finally:
-        for pipe, process in processes.items():
-            _stop(pipe, process)
+        os.killpg(int(sys.argv[1]), 9)
+    except (ProcessLookupError, PermissionError):  # they have all ended
+        pass
+"""
 
 
-def _stop(pipe: Any, process: Any) -> Any:
-    process.kill()
-    process.join()
-    pipe.close()
-    return process.exitcode
+@contextmanager
+def chosen(jobs: int | None, executor: Any, scheduler: str | None) -> Iterator[Any]:
+    """The executor that these options ask for. The caller's own executor or Dask client stays open."""
+    if sum(choice is not None for choice in (jobs, executor, scheduler)) > 1:
+        raise InputError("jobs, executor and scheduler exclude each other: choose one")
+    if jobs is not None and not 1 <= jobs <= MOST_JOBS:
+        raise InputError(f"jobs must be between 1 and {MOST_JOBS}")
+    if executor is not None:
+        yield executor.get_executor(pure=False) if hasattr(executor, "get_executor") else executor
+    elif scheduler is not None:
+        with _client(scheduler) as client:
+            yield client.get_executor(pure=False)
+    else:
+        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+        with closing(Processes(jobs or cores)) as processes:
+            yield processes
 
 
-def _serve(task: Task, pipe: Any) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent ends its workers
-    os.environ.update(dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1"))
-    while wait([pipe, _CONTEXT.parent_process().sentinel]) == [pipe]:
-        result = task(pipe.recv())
-        sys.stdout.flush()
-        pipe.send(result)
-
-
-def on_executor(task: Task, items: Sequence[Any], executor: Any) -> Finished:
-    """On a `concurrent.futures` executor or a Dask client, which stays open."""
-    if hasattr(executor, "get_executor"):
-        executor = executor.get_executor(pure=False)
+def as_finished(task: Callable[[Any], Any], items: Sequence[Any], executor: Any) -> Generator[Any, None, None]:
+    """Each item with its result, or with an exception if its worker failed."""
     futures = {}
     try:
-        for index, item in enumerate(items):
+        for item in items:
             try:
-                futures[executor.submit(task, item)] = index
+                futures[executor.submit(task, item)] = item
             except RuntimeError as error:  # the executor is broken or shut down
-                yield index, error
-        for future in as_completed(futures):
-            yield (
-                futures[future],
-                RuntimeError("cancelled") if future.cancelled() else future.exception() or future.result(),
-            )
+                yield item, error
+        for done in as_completed(futures):
+            yield futures[done], RuntimeError("cancelled") if done.cancelled() else done.exception() or done.result()
     finally:
         for future in futures:
             future.cancel()
 
 
-def on_cluster(task: Task, items: Sequence[Any], address: str) -> Finished:
+def _client(address: str) -> Any:
     try:
         from distributed import Client
     except ImportError:
         raise InputError("a scheduler needs Dask: install pep-certify[dask]") from None
     try:
-        client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+        return Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
         raise InputError(f"cannot reach a Dask scheduler at {address}: {error}") from None
-    with client:
-        yield from on_executor(task, items, client)
+
+
+class Processes:
+    """An executor of up to `jobs` local workers, started as they are needed. A thread waits for each busy one."""
+
+    def __init__(self, jobs: int) -> None:
+        self.threads = ThreadPoolExecutor(jobs)
+        self.idle: queue.SimpleQueue[_Worker] = queue.SimpleQueue()
+        self.running: set[_Worker] = set()
+        self.is_closed, self.lock = False, threading.Lock()
+
+    def submit(self, task: Callable[[Any], Any], item: Any) -> Future[Any]:
+        return self.threads.submit(self._call, task, item)
+
+    def _call(self, task: Callable[[Any], Any], item: Any) -> Any:
+        request = pickle.dumps((task, item))
+        with self.lock:
+            if self.is_closed:
+                raise RuntimeError("cancelled")
+            worker = _Worker() if self.idle.empty() else self.idle.get()
+            self.running.add(worker)
+        try:
+            result = worker.ask(request)
+        except (EOFError, OSError, pickle.UnpicklingError):
+            with self.lock:
+                self.running.discard(worker)
+                raise ChildProcessError(f"the process ended with code {worker.stop()}") from None
+        self.idle.put(worker)
+        return result
+
+    def close(self) -> None:
+        with self.lock:
+            self.is_closed = True
+            for worker in self.running:
+                worker.stop()
+        self.threads.shutdown(cancel_futures=True)
+
+
+class _Worker:
+    def __init__(self) -> None:
+        # In a session of its own, so that one signal reaches it and all its children, and Ctrl-C only the parent.
+        program, environment = [sys.executable, "-P", "-c", _WORKER], os.environ | _ONE_THREAD
+        self.process: Any = Popen(program, stdin=PIPE, stdout=PIPE, env=environment, start_new_session=True)
+        program = [sys.executable, "-I", "-S", "-c", _WATCHDOG, str(self.process.pid)]
+        self.watchdog = Popen(program, stdin=PIPE, start_new_session=True)
+        self.greeting = pickle.dumps((sys.path, sys.argv))
+
+    def ask(self, request: bytes) -> Any:
+        self.process.stdin.write(self.greeting + request)
+        self.greeting = b""
+        self.process.stdin.flush()
+        return pickle.load(self.process.stdout)
+
+    def stop(self) -> int:
+        """Ends the worker and its children if they still run, and gives its exit code."""
+        if self.watchdog.returncode is None:
+            self.watchdog.communicate(b"\n")
+        with suppress(OSError):  # a request that it did not read
+            self.process.stdin.close()
+        self.process.stdout.close()
+        return int(self.process.wait())
+
+
+def serve(requests: Any, replies: Any) -> None:
+    """The life of a worker."""
+    if sys.platform == "win32":
+        signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent ends its workers
+    else:  # the parent learns of a crash when this pipe closes, so no child may keep it open
+        os.register_at_fork(after_in_child=replies.close)
+    while requests.peek(1):
+        task, item = pickle.load(requests)
+        result = task(item)
+        sys.stdout.flush()
+        pickle.dump(result, replies)
+        replies.flush()

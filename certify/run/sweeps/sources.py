@@ -1,0 +1,125 @@
+"""What the points of a sweep were made from, with digests: the evidence that two rows are about one model.
+
+A source is a file that a point read, an installed package that its code imports ("import NAME"), or an environment
+variable that its code names ("$NAME"). Python announces each file that it opens, so modules at any depth, however they
+are imported, and data are all found in one way.
+"""
+
+from __future__ import annotations
+
+import functools
+import hashlib
+import os
+import re
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from importlib.util import find_spec, source_from_cache
+from pathlib import Path
+from typing import Any
+
+from ..loader import session
+
+Digests = dict[str, str]
+
+MISSING, NOT_INSTALLED, CHANGED = "missing", "not installed", "changed"
+_IMPORTED = re.compile(r"\b(?:from|import)[ \t]+(\w+)|, *(\w+)(?= *(?:,|as |$))", re.MULTILINE)
+_VARIABLE = re.compile(r"""(?:environ(?:\.get)?|getenv)[(\[]\s*["'](\w+)""")
+# These are large, and their version does not decide which model a script builds.
+_GENERAL = {"cloudpickle", "cvxpy", "matplotlib", "mpmath", "numpy", "pandas", "scipy", "sympy"}
+
+
+def is_users(path: str) -> bool:
+    return session().is_users(None, path)
+
+
+def short_hash(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()[:16]
+
+
+def described(source: str) -> str:
+    if source.startswith("$"):
+        return f"the environment variable {source[1:]}"
+    return source.replace("import ", "the package ", 1) if source.startswith("import ") else source
+
+
+def digest(source: str, folder: str = "") -> str:
+    """As the source is now. A relative path starts from `folder`."""
+    if source.startswith("$"):
+        return short_hash(repr(os.environ.get(source[1:])).encode())
+    if not source.startswith("import "):
+        path = os.path.normpath(os.path.join(folder, source))
+        return _file_digest(path, _state(path))
+    name = source.removeprefix("import ")
+    with suppress(ValueError):  # a module that was made in memory
+        spec = find_spec(name)
+        if spec and spec.origin and (name == "PEPit" or not is_users(spec.origin)):
+            # Not its version: a copy may be edited under one number.
+            paths = sorted(map(str, Path(spec.origin).parent.rglob("*.py"))) if spec.parent else [spec.origin]
+            return short_hash("".join(map(digest, paths)).encode())
+    return NOT_INSTALLED
+
+
+def named_in(code: str) -> set[str]:
+    """The packages and environment variables that this code may use."""
+    lines = [line for line in code.splitlines() if "import" in line]
+    names = (
+        {first or later for first, later in _IMPORTED.findall("\n".join(lines))} - _GENERAL - sys.stdlib_module_names
+    )
+    packages = {f"import {name}" for name in names if name.isidentifier()}
+    return packages | {f"${name}" for name in _VARIABLE.findall(code)}
+
+
+def _state(path: str) -> tuple[int, ...] | None:
+    with suppress(OSError):
+        status = os.stat(path)
+        return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+    return None
+
+
+@functools.lru_cache(maxsize=4096)
+def _file_digest(path: str, state: tuple[int, ...] | None) -> str:
+    with suppress(OSError), open(path, "rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()[:16]
+    return MISSING
+
+
+class _Listener:
+    """Python cannot remove an audit hook, so a process has one, which is idle between points."""
+
+    def __init__(self) -> None:
+        self.read: dict[str, Any] | None = None  # the state of each file when it was first opened
+        self.written: set[str] = set()
+        sys.addaudithook(self.hear)
+
+    def hear(self, event: str, arguments: Any) -> None:
+        if event not in ("open", "os.rename", "os.remove") or (read := self.read) is None:
+            return
+        if isinstance(path := arguments[1 if event == "os.rename" else 0], int):
+            return
+        path = os.path.abspath(os.fsdecode(path))
+        if event != "open" or arguments[2] & os.O_CREAT:
+            self.written.add(path)
+            return
+        with suppress(ValueError):  # it is no compiled module
+            path = source_from_cache(path) if path.endswith(".pyc") else path
+        read.setdefault(path, _state(path))
+
+
+_listener = functools.cache(_Listener)
+
+
+@contextmanager
+def recording() -> Iterator[Digests]:
+    """Afterwards has the user's files that were read. One that was also written is a log or a cache, not a source."""
+    listener, found = _listener(), Digests()
+    listener.read, listener.written = read, written = dict[str, Any](), set[str]()
+    try:
+        yield found
+    finally:
+        listener.read = None
+        for path, state in read.items():
+            is_plain = (state is None or os.path.isfile(path)) and not path.startswith(("/proc/", "/sys/"))
+            if is_plain and path not in (*written, *sys.path) and is_users(path):
+                found[path] = digest(path)
+                found[path] = found[path] if _state(path) == state else CHANGED
