@@ -157,3 +157,16 @@ def test_cells_cannot_be_formulas_but_negative_numbers_stay():
         "\\t=a",
     ]
     assert cell("-1/2 + sqrt(2)") == "-1/2 + sqrt(2)"
+
+
+def test_every_problem_of_a_script_has_a_row_and_a_false_claim_counts(command, script):
+    Path("two.py").write_text("from s import method\nn = 1\nmethod(n).solve()\nmethod(2 * n).solve()\n")
+    ended = command("sweep two.py n=1:1:1 --claim 1/(8*n)")
+    assert (ended.code, column(ended.out, "claim")) == (1, ["false", "tight"])
+    assert column(ended.out, "problem") == ["1 of 2", "2 of 2"]
+
+
+def test_an_error_keeps_the_results_before_it(command, script):
+    Path("late.py").write_text("from s import method\nn = 1\nmethod(n).solve()\nopen('no/such', 'w')\n")
+    assert command("sweep late.py n=1:1:1 -o t.csv").code == 3
+    assert column(Path("t.csv").read_text(), "status") == ["tight", "error"]

@@ -120,7 +120,7 @@ subprocess.Popen([sys.executable, "-c", "import time; time.sleep(100)"])
 open("started", "w").close()
 if os.path.exists("crash") and os.fork():
     os._exit(5)
-pow(3, 1 << 10**7, 10**3000 + 1)  # one long call, during which no other thread runs
+pow(3, n << 10**7, 10**3000 + 1)  # one long call, during which no other thread runs
 """
 
 

@@ -5,22 +5,22 @@ from __future__ import annotations
 import math
 import os
 import sys
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import closing
-from itertools import product
+from itertools import chain, product
 from typing import Any
 
-from ... import api
 from ...export import files
 from ...kernel.errors import InputError
 from ...numbers import values
-from .. import defaults, targets
-from . import sources, workers
-from .grid import MOST_POINTS, axis, portable, varies
+from ..attempt import CLAIM
+from ..targets import ModuleFunction, Script, ScriptFunction, target_of
+from . import digests, workers
+from .grid import MOST_POINTS, axis, merged, portable, varies
 from .parcel import Parcel
 from .store import Store
 from .table import RESULT_COLUMNS, Table, cell, column
-from .task import Task, failure
+from .task import Task, failure, options_of
 
 
 def sweep(
@@ -38,6 +38,7 @@ def sweep(
     output: files.Path | None = None,
     plot: files.Path | None = None,
     verbose: int = 0,
+    argv: Sequence[Any] = (),
     parameters: Mapping[str, Any] | None = None,
     **named: Any,
 ) -> Table:
@@ -52,7 +53,7 @@ def sweep(
         files.require_format(plot)
         files.require_writable(plot)
     settings: dict[str, Any] = {"claim": claim, "solver": solver, "exact": exact, "upper_only": upper_only}
-    job = Sweep(target, api.merged(parameters, named), grid=grid, output=output, digits=digits, **settings)
+    job = Sweep(target, merged(parameters, named), grid, output, argv=argv, digits=digits, **settings)
     job.run(jobs, executor, scheduler, shows_progress=verbose >= 0)
     if plot is not None:
         job.table().plot(plot)
@@ -69,40 +70,43 @@ class Sweep:
         grid: Mapping[str, Iterable[Any]] | None = None,
         output: files.Path | None = None,
         claim: Any = None,
+        argv: Sequence[Any] = (),
         **effort: Any,
     ) -> None:
-        target, options = targets.normalised(target), api.options(**effort)
-        given = api.merged(parameters, grid or {})
-        names = [*targets.with_defaults(target, given), *defaults.needed_by(claim, target, given)]
-        axes = {key: axis(key, x) for key, x in given.items() if key in (grid or {}) or varies(target, key, x)}
+        found, options = target_of(target, argv), options_of(**effort)
+        given, listed = found.spelt(merged(parameters, grid or {})), found.spelt(grid or {})
+        axes = {key: axis(key, x) for key, x in given.items() if key in listed or varies(found, key, x)}
+        fixed = {key: portable(key, given[key]) for key in sorted(given.keys() - axes.keys())}
+        names = found.completed(fixed | {key: next(iter(axes[key].values())) for key in axes}, claim)
         if not axes:
             raise InputError("a sweep needs a parameter that varies: give one as name=START:STOP:COUNT")
         if math.prod(map(len, axes.values())) > MOST_POINTS:
             raise InputError(f"the grid has more than {MOST_POINTS:,} points: make it coarser")
-        fixed = {key: portable(key, given[key]) for key in sorted(given.keys() - axes.keys())}
-        claim = None if claim is None else str(portable(targets.CLAIM, claim))
-        for word in set(values.mentioned(claim)) - set(names):
-            raise InputError(f"the claim mentions {word[:40]!r}, which is not a parameter")
-        objects = {key: {text: x for text, x in axes[key].items() if not isinstance(x, str)} for key in sorted(axes)}
+        claim = None if claim is None else str(portable(CLAIM, claim))
+        for word in values.mentioned(claim):
+            if values.matching_name(word, names) not in names:
+                raise InputError(f"the claim mentions {word[:40]!r}, which is not a parameter")
 
         self.points = {tuple(map(cell, point)): point for point in product(*axes.values())}
         self.store = Store(output, [*map(column, given), *RESULT_COLUMNS], [*map(column, axes)])
-        script = targets.script_of(target)
-        parcel = Parcel((target.removeprefix(script) if script else target, fixed, objects))
-        self.task = Task(parcel, script and os.path.abspath(script), [*axes], claim, effort, os.getcwd())
+        self.common = {column(key): str(value) for key, value in fixed.items()} | {"target": found.label}
+
+        script = None
+        if type(found) in (Script, ScriptFunction):  # its path is kept apart, since a project may be moved
+            script, target = found.file, f":{found.name}" if isinstance(found, ScriptFunction) else ""
+        objects = {key: {text: x for text, x in axes[key].items() if not isinstance(x, str)} for key in sorted(axes)}
+        parcel = Parcel((target, [*map(str, argv)], fixed, objects))
+        self.task = Task(parcel, script, [*axes], claim, effort, os.getcwd())
         self.always_used = {"import certify"}
         setup = [parcel.digest, claim, options.solver, options.exact, options.upper_only, options.digits]
-        if not targets.is_method(target):
+        if found.is_users_code:
             # The same names may lead to other files from another folder.
-            places = [".", script or ".", *os.environ.get("PYTHONPATH", "").split(os.pathsep)]
+            places = [".", found.file or ".", *os.environ.get("PYTHONPATH", "").split(os.pathsep)]
             setup += [self.store.relative(os.path.realpath(place)) for place in places]
-            home = [target.partition(":")[0].partition(".")[0]] if isinstance(target, str) and not script else []
-            self.always_used |= sources.named_in(
-                "".join(f"import {name}\n" for name in ("PEPit", *home, *parcel.libraries))
-                + "".join(line for lines in parcel.lines.values() for line in lines)
-            )
-        self.common = {column(key): str(value) for key, value in fixed.items()} | {"target": targets.label(target)}
-        self.store.resume(sources.short_hash(repr(setup).encode()))
+            home = [found.argv[0]] if isinstance(found, ModuleFunction) else []
+            code = [f"import {name}\n" for name in ("PEPit", *home, *parcel.libraries)]
+            self.always_used |= digests.named_in("".join(chain(code, *parcel.lines.values())))
+        self.store.resume(digests.short_hash(repr(setup).encode()))
 
     def table(self) -> Table:
         """The rows so far, in the order of the grid."""
@@ -128,6 +132,6 @@ class Sweep:
             for point, answer in finished:
                 rows, read, named = ([failure(answer)], {}, set()) if isinstance(answer, BaseException) else answer
                 # A worker's environment is its own, so what the code names is looked up here, as it is on resuming.
-                used = read | {name: sources.digest(name) for name in self.always_used | named}
+                used = read | {name: digests.digest(name) for name in self.always_used | named}
                 self.store.add(tuple(map(cell, point)), [self.common | row for row in rows], used)
                 bar.update()

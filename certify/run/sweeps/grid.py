@@ -2,24 +2,29 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
-from ... import methods
 from ...kernel.errors import InputError
 from ...kernel.numbers import Number
 from ...kernel.reals import Real
 from ...numbers import values
 from ...numbers.text import is_too_long
-from .. import targets
+from ..targets import Method, Target
 
 MOST_POINTS = 100_000
 
 
-def varies(target: Any, key: str, value: Any) -> bool:
+def merged(first: Mapping[str, Any] | None, second: Mapping[str, Any]) -> dict[str, Any]:
+    for key in second.keys() & (first or {}).keys():
+        raise InputError(f"{key} is given twice: keep one value")
+    return {**(first or {}), **second}
+
+
+def varies(target: Target, key: str, value: Any) -> bool:
     is_list = value.lstrip().startswith("[") if isinstance(value, str) else hasattr(value, "__iter__")
-    if is_list and targets.is_method(target):
-        return not methods.Builder(target).takes_list(key)
+    if is_list and isinstance(target, Method):
+        return not target.takes_list(key)
     return isinstance(value, range) or (isinstance(value, str) and ":" in value)
 
 

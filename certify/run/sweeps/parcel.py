@@ -28,7 +28,7 @@ from ...kernel.parser import parse
 from ...kernel.reals import Real
 from ...numbers.floats import Exact, Rounded
 from ...numbers.text import exact_text
-from . import sources
+from . import digests
 
 _CACHED = type(functools.cache(len))
 _UNPICKLABLE = (pickle.PicklingError, TypeError, AttributeError, ValueError, RuntimeError)  # each type has its own way
@@ -43,10 +43,12 @@ class Parcel:
     def __init__(self, content: Any) -> None:
         self.content, self.fault, packer = content, "", _Packer()
         try:
-            self.packed, self.digest = packer.pack(content), sources.short_hash(_Fingerprinter().pack(content))
+            self.packed, self.digest = packer.pack(content), digests.short_hash(_Fingerprinter().pack(content))
         except _UNPICKLABLE as error:
             self.fault, self.digest = str(error), os.urandom(8).hex()  # nothing will show that it is still the same
         self.lines, self.left_out, self.libraries = packer.lines, packer.left_out, packer.libraries
+        main = getattr(sys.modules.get("__main__"), "__file__", "")
+        self.main_file = os.path.abspath(main) if main in self.lines else ""
         # `import a.b` leaves only `a` among a function's variables.
         self.imports = [name for name in list(sys.modules) if packer.may_use(name)]
 
@@ -87,8 +89,8 @@ def _is_users(module: Any) -> bool:
     if not isinstance(module, ModuleType) or (name := vars(module).get("__name__", "")).partition(".")[0] == "PEPit":
         return False
     if file := vars(module).get("__file__"):
-        return name == "__main__" or (file.endswith(".py") and sources.is_users(file))
-    return name == "__main__" or any(map(sources.is_users, vars(module).get("__path__", ())))
+        return name == "__main__" or (file.endswith(".py") and digests.is_users(file))
+    return name == "__main__" or any(map(digests.is_users, vars(module).get("__path__", ())))
 
 
 def _instructions(code: CodeType) -> Iterator[dis.Instruction]:

@@ -10,7 +10,8 @@ from contextlib import contextmanager, suppress
 
 from ...export import files
 from ...kernel.errors import InputError
-from . import sources
+from ..sources import SUFFIXES
+from . import digests
 from .table import PROVED_COLUMNS, RESULT_COLUMNS, Row, Table, lines
 
 Key = tuple[str, ...]  # a point's cells along the axes
@@ -22,7 +23,7 @@ class Store:
         self.path = None if path is None else os.path.join(os.getcwd(), path)  # the target may change the folder
         self.folder = os.path.realpath(os.path.dirname(self.path) if self.path else os.curdir)
         self.rows: dict[Key, list[Row]] = {}
-        self.used: sources.Digests = {}
+        self.used: digests.Digests = {}
         if path is not None:
             files.require_writable(path)
 
@@ -41,15 +42,15 @@ class Store:
             return False
         return rows[-1]["problem"] == _place(len(rows), len(rows))  # a kill may have come between two rows
 
-    def add(self, key: Key, rows: Sequence[Row], used: sources.Digests) -> None:
+    def add(self, key: Key, rows: Sequence[Row], used: digests.Digests) -> None:
         used = {self.relative(source): digest for source, digest in sorted(used.items())}
         for source, digest in used.items():
-            if digest == sources.CHANGED or self.used.setdefault(source, digest) != digest:
+            if digest == digests.CHANGED or self.used.setdefault(source, digest) != digest:
                 raise InputError(
-                    f"{sources.described(source)} changed during the sweep, which stops so as not to mix two models: "
+                    f"{digests.described(source)} changed during the sweep, which stops so as not to mix two models: "
                     "undo the change to resume, or start another file"
                 )
-        saved = {name: digest for name, digest in used.items() if digest != sources.NOT_INSTALLED}
+        saved = {name: digest for name, digest in used.items() if digest != digests.NOT_INSTALLED}
         shared = dict(zip(self.axes, key)) | {"sources": json.dumps(saved), "setup": self.setup}
         self.rows[key] = [
             dict.fromkeys(self.columns, "") | row | shared | {"problem": _place(k, len(rows))}
@@ -77,7 +78,7 @@ class Store:
             key = tuple(row.get(axis, "") for axis in self.axes)
             continues = key in self.rows and row["problem"].partition(" ")[0] not in ("", "1")
             self.rows[key] = [*self.rows[key], row] if continues else [row]
-        now: sources.Digests = {}
+        now: digests.Digests = {}
         for key, rows in list(self.rows.items()):
             used, difference = self._compared(rows[0], now)
             if difference and any(row["status"] != "error" for row in rows):
@@ -87,7 +88,7 @@ class Store:
             else:
                 self.used |= used
 
-    def _compared(self, row: Row, now: sources.Digests) -> tuple[sources.Digests, str | None]:
+    def _compared(self, row: Row, now: digests.Digests) -> tuple[digests.Digests, str | None]:
         """The row's sources, and how its model differs from the present one. `now` gathers the present digests."""
         if row["setup"] != self.setup or row.keys() != set(self.columns):
             return {}, "is not from a sweep with this target, folder, fixed parameters and options"
@@ -97,13 +98,13 @@ class Store:
             return {}, "has a damaged column `sources`"
         for source, digest in used.items():
             if source not in now:
-                now[source] = sources.digest(source, self.folder)
+                now[source] = digests.digest(source, self.folder)
             if now[source] != digest:
-                return {}, f"was made before {sources.described(source)} changed"
+                return {}, f"was made before {digests.described(source)} changed"
         return used, None
 
     def _saved_rows(self) -> list[Row]:
-        if self.path and self.path.endswith((".py", ".ipynb")):
+        if self.path and self.path.endswith(SUFFIXES):
             raise InputError(f"{self.path} is a name for code, not for a table: choose another file")
         if not (self.path and os.path.isfile(self.path) and os.path.getsize(self.path)):
             return []

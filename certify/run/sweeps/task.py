@@ -3,32 +3,34 @@
 from __future__ import annotations
 
 import os
-import threading
 from collections.abc import Mapping, Sequence
 from contextlib import chdir
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ... import api
 from ...kernel.errors import CertifyError
 from ...numbers.text import decimal
 from ...result import Result
-from . import sources
+from ...search.outcome import Options
+from ..attempt import Request
+from ..loader import turn
+from ..proving import prove
+from ..sources import SUFFIXES
+from ..targets import target_of
+from . import digests
 from .parcel import Parcel
 from .table import PROVED_COLUMNS, Row
 
 _MOST_NOTE = 500
-
-# The folder, the table of modules and the record of opened files belong to the whole process, so threads take turns.
-_ONE_AT_A_TIME = threading.RLock()
 
 
 @dataclass(frozen=True)
 class Task:
     """It takes and gives only text, which any executor can carry.
 
-    The parcel holds the target, the fixed parameters, and those values of each axis that cannot be written as text.
+    The parcel holds the target, its arguments, the fixed parameters, and the values of the axes that are not text.
+    For a script, `script` is its path and the target is what follows that.
     """
 
     parcel: Parcel
@@ -38,29 +40,32 @@ class Task:
     effort: Mapping[str, Any]
     folder: str
 
-    def __call__(self, point: Sequence[str]) -> tuple[list[Row], sources.Digests, set[str]]:
+    def __call__(self, point: Sequence[str]) -> tuple[list[Row], digests.Digests, set[str]]:
         """A row for each problem and for an error, the files that were read, and what the code among them names."""
-        rows: list[Row] = []
+        from threadpoolctl import threadpool_limits
+
         folder = self.folder if os.path.isdir(self.folder) else os.curdir  # a cluster's machines may not have it
-        with _ONE_AT_A_TIME, chdir(folder), sources.recording() as read:
+        with turn(), chdir(folder), threadpool_limits(1), digests.recording() as read:
             try:
-                self._prove(point, rows)
+                rows = [*map(_row, self._results(point))]
             except (Exception, SystemExit) as error:
-                rows.append(failure(error))
+                rows = [*map(_row, getattr(error, "results", ())), failure(error)]
                 for name in self.parcel.left_out:
                     if repr(name) in str(error):
                         rows[-1]["note"] += f"; {name} cannot be sent to worker processes: make it inside the function"
-        code = [path for path in read if path.endswith((".py", ".ipynb")) and os.path.isfile(path)]
-        return rows, read, sources.named_in("\n".join(Path(path).read_text("utf-8", "replace") for path in code))
+        read.pop(self.parcel.main_file, None)  # what counts of it is in the parcel, so its grid may be edited
+        code = [path for path in read if path.endswith(SUFFIXES) and os.path.isfile(path)]
+        return rows, read, digests.named_in("\n".join(Path(path).read_text("utf-8", "replace") for path in code))
 
-    def _prove(self, point: Sequence[str], rows: list[Row]) -> None:
-        from threadpoolctl import threadpool_limits
-
-        with self.parcel.opened() as (target, fixed, objects), threadpool_limits(1):
+    def _results(self, point: Sequence[str]) -> list[Result]:
+        with self.parcel.opened() as (target, argv, fixed, objects):
             parameters = fixed | {key: objects[key].get(text, text) for key, text in zip(self.axes, point)}
-            target = self.script + target if self.script else target
-            result = api.prove(target, self.claim, readable=False, verbose=-1, parameters=parameters, **self.effort)
-            rows += map(_row, result.all)
+            target = target_of(self.script + target if self.script else target, argv)
+            return prove(Request(target, parameters, self.claim, options_of(**self.effort), verbose=-1))
+
+
+def options_of(solver: str | None = None, **effort: Any) -> Options:
+    return Options(str(solver or "auto").lower(), readable=False, **effort)
 
 
 def _row(result: Result) -> Row:

@@ -18,7 +18,7 @@ from importlib.util import find_spec, source_from_cache
 from pathlib import Path
 from typing import Any
 
-from ..loader import session
+from ..loader import _is_library
 
 Digests = dict[str, str]
 
@@ -30,7 +30,7 @@ _GENERAL = {"cloudpickle", "cvxpy", "matplotlib", "mpmath", "numpy", "pandas", "
 
 
 def is_users(path: str) -> bool:
-    return session().is_users(None, path)
+    return not _is_library(path)
 
 
 def short_hash(content: bytes) -> str:
