@@ -2,7 +2,6 @@
 
 import subprocess
 import sys
-import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 
@@ -17,7 +16,7 @@ import certify
 from certify.functions import ConvexFunction
 from certify.primitive_steps import proximal_step
 
-SCALE, UNUSED_LOCK = 1, threading.Lock()
+SCALE, LOCK, UNUSED = 1, threading.Lock(), (k for k in range(3))
 
 def proximal(gamma, n=1):
     problem = certify.PEP()
@@ -32,13 +31,14 @@ def proximal(gamma, n=1):
 DRIVER = """
 import dataclasses, functools, os, sys, threading, time
 import xml.dom.minidom
-import certify, model
+import certify, model, numpy
 
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=lambda: os._exit(7))
 threading.Thread(target=time.sleep, args=(60,), daemon=True).start()
 print("started")
 model.SCALE = 2
+numpy.random.seed(0)
 ROOT, WORDS = certify.sqrt(2), {"a", "b", "c", "d"}
 
 @functools.cache
@@ -67,7 +67,9 @@ def target(case):
     if case == 5:
         again.SCALE = 5
     lengths = [third(2), ROOT, STEP.halved(), count(), len(WORDS) * bool(xml.dom.minidom.Node), 1]
-    return model.proximal(lengths[case])
+    lengths.append(int(numpy.random.randint(1000)))  # 684 with this seed
+    with model.LOCK:
+        return model.proximal(lengths[case])
 
 for row in certify.sweep(target, case=range(int(sys.argv[2])), jobs=1, output="t.csv", verbose=-1):
     print(row["upper"], row["note"], sep="")
@@ -81,10 +83,10 @@ def test_an_unguarded_script_sweeps_its_own_functions_exactly_and_resumes(tmp_pa
     def run(*words):
         return subprocess.run([sys.executable, "driver.py", *words], cwd=tmp_path, capture_output=True, text=True)
 
-    expected = ["started", "3/8", "sqrt(2)/16", "1/12", "1/8", "1/32", "1/20"]
+    expected = ["started", "3/8", "sqrt(2)/16", "1/12", "1/8", "1/32", "1/20", "1/5472"]
     assert run("3", "2").stdout.split() == expected[:3]
-    assert run("3", "6").stdout.split() == expected
-    assert "choose another file" in run("5", "6").stderr
+    assert run("3", "7").stdout.split() == expected
+    assert "choose another file" in run("5", "7").stderr
 
 
 def test_a_notebooks_function_stays_exact(tmp_path, monkeypatch):
@@ -101,16 +103,15 @@ def test_a_notebooks_function_stays_exact(tmp_path, monkeypatch):
 
 
 def test_a_target_that_cannot_travel_is_refused_with_a_way_out():
-    lock = threading.Lock()
+    lengths = (1 for _ in range(9))
 
-    def locked(n):
-        with lock:
-            return certify.methods.Builder("proximal-point")({"gamma": 1, "n": n})
+    def method(n):
+        return certify.methods.Builder("proximal-point")({"gamma": next(lengths), "n": n})
 
-    with pytest.raises(certify.InputError, match="cannot be sent to worker processes.*lock.*ThreadPoolExecutor"):
-        certify.sweep(locked, n=range(1, 2))
+    with pytest.raises(certify.InputError, match="cannot be sent to worker processes.*generator.*ThreadPoolExecutor"):
+        certify.sweep(method, n=range(1, 2))
     with ThreadPoolExecutor(1) as executor:
-        assert certify.sweep(locked, n=range(1, 2), executor=executor)[0]["upper"] == "1/4"
+        assert certify.sweep(method, n=range(1, 2), executor=executor)[0]["upper"] == "1/4"
 
 
 BUSY = """

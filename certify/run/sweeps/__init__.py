@@ -97,7 +97,7 @@ class Sweep:
         objects = {key: {text: x for text, x in axes[key].items() if not isinstance(x, str)} for key in sorted(axes)}
         parcel = Parcel((target, [*map(str, argv)], fixed, objects))
         self.task = Task(parcel, script, [*axes], claim, effort, os.getcwd())
-        self.always_used = {"import certify"}
+        self.always_used: set[str] = set()
         setup = [parcel.digest, claim, options.solver, options.exact, options.upper_only, options.digits]
         if found.is_users_code:
             # The same names may lead to other files from another folder.
@@ -105,7 +105,7 @@ class Sweep:
             setup += [self.store.relative(os.path.realpath(place)) for place in places]
             home = [found.argv[0]] if isinstance(found, ModuleFunction) else []
             code = [f"import {name}\n" for name in ("PEPit", *home, *parcel.libraries)]
-            self.always_used |= digests.named_in("".join(chain(code, *parcel.lines.values())))
+            self.always_used = digests.named_in("".join(chain(code, *parcel.lines.values())))
         self.store.resume(digests.short_hash(repr(setup).encode()))
 
     def table(self) -> Table:
@@ -120,7 +120,7 @@ class Sweep:
         todo = [point for key, point in self.points.items() if not self.store.is_finished(key)]
         if executor is None:
             self.task.parcel.require_portable()
-        total = len(self.points)
+        total, version = len(self.points), {"import certify": digests.digest("import certify")}
         with (
             workers.chosen(jobs, executor, scheduler if todo else None) as pool,
             tqdm(
@@ -132,6 +132,6 @@ class Sweep:
             for point, answer in finished:
                 rows, read, named = ([failure(answer)], {}, set()) if isinstance(answer, BaseException) else answer
                 # A worker's environment is its own, so what the code names is looked up here, as it is on resuming.
-                used = read | {name: digests.digest(name) for name in self.always_used | named}
+                used = read | version | {x: digests.digest(x) for x in (self.always_used | named) - version.keys()}
                 self.store.add(tuple(map(cell, point)), [self.common | row for row in rows], used)
                 bar.update()

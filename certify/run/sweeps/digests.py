@@ -27,6 +27,7 @@ _IMPORTED = re.compile(r"\b(?:from|import)[ \t]+(\w+)|, *(\w+)(?= *(?:,|as |$))"
 _VARIABLE = re.compile(r"""(?:environ(?:\.get)?|getenv)[(\[]\s*["'](\w+)""")
 # These are large, and their version does not decide which model a script builds.
 _GENERAL = {"cloudpickle", "cvxpy", "matplotlib", "mpmath", "numpy", "pandas", "scipy", "sympy"}
+_OF_THE_SYSTEM = ("/proc/", "/sys/", "/etc/", "/usr/share/")
 
 
 def is_users(path: str) -> bool:
@@ -119,7 +120,7 @@ def recording() -> Iterator[Digests]:
     finally:
         listener.read = None
         for path, state in read.items():
-            is_plain = (state is None or os.path.isfile(path)) and not path.startswith(("/proc/", "/sys/"))
+            is_plain = (state is None or os.path.isfile(path)) and not path.startswith(_OF_THE_SYSTEM)
             if is_plain and path not in (*written, *sys.path) and is_users(path):
                 found[path] = digest(path)
                 found[path] = found[path] if _state(path) == state else CHANGED

@@ -14,7 +14,9 @@ import io
 import linecache
 import os
 import pickle
+import random
 import sys
+import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from importlib import import_module
@@ -31,6 +33,8 @@ from ...numbers.text import exact_text
 from . import digests
 
 _CACHED = type(functools.cache(len))
+_LOCKS = {type(make()): make for make in (threading.Lock, threading.RLock)}
+_SEEDS_ITSELF = {"seed", "default_rng", "RandomState", "Random"}
 _UNPICKLABLE = (pickle.PicklingError, TypeError, AttributeError, ValueError, RuntimeError)  # each type has its own way
 _LOOKS_UP_ANY_NAME = {"globals", "eval", "exec", "modules", "__main__"}
 _OF_THE_INTERPRETER = {"__builtins__", "__loader__", "__spec__", "__cached__", "__warningregistry__"}
@@ -80,9 +84,15 @@ class Parcel:
         try:
             for name in self.imports:
                 import_module(name)
-            return pickle.loads(self.packed)
+            unpickler = pickle.Unpickler(io.BytesIO(self.packed))
+            content = unpickler.load()
         except (ImportError, AttributeError) as error:
             raise InputError(f"a worker cannot import what the target uses ({error}): install it there") from error
+        if state := unpickler.load():
+            random.setstate(state)
+        if state := unpickler.load():
+            import_module("numpy.random").set_state(state)
+        return content
 
 
 def _is_users(module: Any) -> bool:
@@ -111,6 +121,9 @@ class _Packer(cloudpickle.Pickler):  # type: ignore[misc]
     def pack(self, content: Any) -> bytes:
         with self.undo:
             self.dump(content)
+        draws = "random" in self.words and not self.words & _SEEDS_ITSELF  # so the caller's seed is part of the model
+        self.dump(random.getstate() if draws and "random" in self.libraries else None)
+        self.dump(import_module("numpy.random").get_state() if draws and "numpy" in self.libraries else None)
         return self.file.getvalue()
 
     def may_use(self, module: str) -> bool:
@@ -125,6 +138,8 @@ class _Packer(cloudpickle.Pickler):  # type: ignore[misc]
             return Rounded, (float(value), value.recipe, value.size)
         if kind is Real:
             return parse, (exact_text(value),)
+        if kind in _LOCKS:
+            return _LOCKS[kind], ()
         if kind is CodeType:  # cloudpickle drops the file's name, by which the source is found
             return _new_code, (*self.dispatch_table[CodeType](value), value.co_filename)
         if kind is CellType:
@@ -155,11 +170,12 @@ class _Packer(cloudpickle.Pickler):  # type: ignore[misc]
         return _new_module, (name, sys.modules.get(name) is module, parent), variables
 
     def _all_variables(self, namespace: dict[str, Any]) -> dict[str, Any]:
-        """Without open files, locks and the like, which most targets do not touch."""
+        """Without open files, connections and the like, which most targets do not touch."""
         found = {}
         for name in sorted(namespace.keys() - _OF_THE_INTERPRETER):
             try:
-                cloudpickle.dumps(namespace[name])
+                if type(namespace[name]) not in _LOCKS:
+                    cloudpickle.dumps(namespace[name])
                 found[name] = namespace[name]
             except _UNPICKLABLE:
                 self.left_out.add(name)
