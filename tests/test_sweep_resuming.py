@@ -59,6 +59,17 @@ def test_an_edit_of_anything_that_was_read_is_refused_by_name(sweep, target, edi
     assert Path("t.csv").read_bytes() == saved
 
 
+@pytest.mark.parametrize("listing", ["glob.glob('w/*.txt')", "os.listdir('w')", "[*pathlib.Path('w').rglob('*.txt')]"])
+def test_a_new_file_in_a_listed_folder_counts(sweep, listing):
+    Path("w").mkdir()
+    Path("steps/deep.py").write_text(f"import glob, os, pathlib\nFACTOR = 1 + len({listing})")
+    sweep(1)
+    assert sweep(2) == ["1/4", "1/8"]
+    Path("w/new.txt").touch()
+    with pytest.raises(certify.InputError, match=r"w.*\*.* changed"):
+        sweep(3)
+
+
 def test_a_variable_of_the_environment_counts(sweep, monkeypatch):
     sweep(1)
     monkeypatch.setenv("STRETCH", "2")

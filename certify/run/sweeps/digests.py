@@ -1,13 +1,14 @@
 """What the points of a sweep were made from, with digests: the evidence that two rows are about one model.
 
-A source is a file that a point read, an installed package that its code imports ("import NAME"), or an environment
-variable that its code names ("$NAME"). Python announces each file that it opens, so modules at any depth, however they
-are imported, and data are all found in one way.
+A source is a file that a point read, a pattern of files that it listed, an installed package that its code imports
+("import NAME"), or an environment variable that its code names ("$NAME"). Python announces each file that it opens, so
+modules at any depth, however they are imported, and data are all found in one way.
 """
 
 from __future__ import annotations
 
 import functools
+import glob
 import hashlib
 import os
 import re
@@ -27,6 +28,7 @@ _IMPORTED = re.compile(r"\b(?:from|import)[ \t]+(\w+)|, *(\w+)(?= *(?:,|as |$))"
 _VARIABLE = re.compile(r"""(?:environ(?:\.get)?|getenv)[(\[]\s*["'](\w+)""")
 # These are large, and their version does not decide which model a script builds.
 _GENERAL = {"cloudpickle", "cvxpy", "matplotlib", "mpmath", "numpy", "pandas", "scipy", "sympy"}
+_EVENTS = {"open", "os.rename", "os.remove", "os.listdir", "glob.glob", "pathlib.Path.glob", "pathlib.Path.rglob"}
 _OF_THE_SYSTEM = ("/proc/", "/sys/", "/etc/", "/usr/share/")
 
 
@@ -50,6 +52,8 @@ def digest(source: str, folder: str = "") -> str:
         return short_hash(repr(os.environ.get(source[1:])).encode())
     if not source.startswith("import "):
         path = os.path.normpath(os.path.join(folder, source))
+        if "*" in source:
+            return short_hash(repr(sorted(map(os.path.basename, glob.glob(path, recursive=True)))).encode())
         return _file_digest(path, _state(path))
     name = source.removeprefix("import ")
     with suppress(ValueError):  # a module that was made in memory
@@ -94,14 +98,18 @@ class _Listener:
         sys.addaudithook(self.hear)
 
     def hear(self, event: str, arguments: Any) -> None:
-        if event not in ("open", "os.rename", "os.remove") or (read := self.read) is None:
+        if event not in _EVENTS or (read := self.read) is None or isinstance(arguments[0], int):
             return
-        if isinstance(path := arguments[1 if event == "os.rename" else 0], int):
-            return
-        path = os.path.abspath(os.fsdecode(path))
-        if event != "open" or arguments[2] & os.O_CREAT:
+        path = os.path.abspath(os.fsdecode(arguments[1 if event == "os.rename" else 0] or os.curdir))
+        if event in ("os.rename", "os.remove") or (event == "open" and arguments[2] & os.O_CREAT):
             self.written.add(path)
             return
+        if event == "os.listdir":
+            if path in map(os.path.abspath, sys.path) or "importlib" in sys._getframe(1).f_code.co_filename:
+                return  # Python is looking for a module
+            path = os.path.join(path, "*")
+        elif event.startswith("pathlib"):
+            path = os.path.join(path, "**" * event.endswith("rglob"), arguments[1])
         with suppress(ValueError):  # it is no compiled module
             path = source_from_cache(path) if path.endswith(".pyc") else path
         read.setdefault(path, _state(path))
