@@ -168,3 +168,24 @@ def test_plots_and_tables_take_exact_numbers(evaluate):
         "line.get_xdata().tolist(), str((table.x * (1 / 2)).dtype)"
     )
     assert evaluate(code) == ([0.1, 0.4, 0.7, 1.0], "float64")
+
+
+def test_numbers_that_only_seem_equal_are_listed():
+    with noting_rounded() as rounded:
+        assert Exact("log(4)") == Exact("2*log(2)")
+    assert list(rounded) == [math.log(4)]
+
+
+def test_a_float32_counts_as_rounded(evaluate):
+    third, half = evaluate("h = np.zeros(2, np.float32); h[:] = 1 / 3, 1 / 2; float(h[0]), float(h[1])")
+    assert (type(third), type(half)) == (Rounded, Exact)
+
+
+def test_the_floor_of_a_large_irrational_number_is_exact():
+    assert math.floor(Exact("sqrt(2) * 10^200")) == math.isqrt(2 * 10**400)
+
+
+def test_a_function_without_source_shares_its_variables(evaluate):
+    source = "n = 0\\ndef count():\\n global n\\n n += 1\\ndef read(): return n"
+    code = f"v = {{}}; exec('{source}', v); count, read = v['count'], v['read']; read(); count(); read(), v['n']"
+    assert evaluate(code) == (1, 1)

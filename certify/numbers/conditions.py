@@ -1,30 +1,21 @@
 """A range's conditions, from the way people write them."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 
 from ..kernel.errors import InputError
 from ..kernel.ranges import Condition
+from .spelling import normalised
 
-_SPELLINGS = {
-    "≤": "<=",
-    "⩽": "<=",
-    "≦": "<=",
-    "≥": ">=",
-    "⩾": ">=",
-    "≧": ">=",
-    "−": "-",
-    "·": "*",
-    "×": "*",
-    "∞": "inf",
-}
 _AND = re.compile(r"(?:[,;&]|\band\b)(?![^(]*\))")
+_RELATION = re.compile(r"([<>=!≤⩽≦≥⩾≧]+)")
 _EXAMPLE = 'write one such as "0 < mu < L"'
 
 
-def separated(text: str) -> list[str]:
-    """The chains of comparisons in a text such as "0 < mu < L, 0 ≤ lam ≤ 1", in ASCII."""
-    return [part.strip() for part in _AND.split(re.sub(r"\boo\b", "inf", text.translate(str.maketrans(_SPELLINGS))))]
+def separated(text: str, known: Collection[str] = ()) -> list[str]:
+    """The chains of comparisons in a text such as "0 < μ < 2L, 0 ≤ lam ≤ 1", spelt as the kernel reads them."""
+    chains = (_RELATION.split(chain) for chain in _AND.split(re.sub(r"\boo\b", "inf", text)))
+    return ["".join(part.replace(part.strip(), normalised(part, known)) for part in parts).strip() for parts in chains]
 
 
 def comparisons(texts: Iterable[str]) -> list[Condition]:
@@ -32,7 +23,9 @@ def comparisons(texts: Iterable[str]) -> list[Condition]:
 
 
 def _links(chain: str) -> Iterator[Condition]:
-    parts = [part.strip() for part in re.split(r"([<>=!]+)", chain)]
+    parts = [part.strip() for part in _RELATION.split(chain)]
+    if chain[:1].isdigit() and len(parts) == 1:
+        raise InputError(f"{chain[:80]!r} is not a condition: {_EXAMPLE}, and a decimal with a point, as in 0.1")
     if len(parts) == 1 or not all(parts):
         raise InputError(f"{chain[:80]!r} is not a condition: {_EXAMPLE}")
     for left, relation, right in zip(parts[::2], parts[1::2], parts[2::2]):

@@ -4,25 +4,37 @@ from __future__ import annotations
 
 import math
 import numbers
+import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from decimal import Decimal
+from decimal import MAX_EMAX, MIN_EMIN, ROUND_CEILING, ROUND_FLOOR, Context, Decimal
 from fractions import Fraction
+from traceback import walk_stack
+from types import TracebackType
 from typing import Any
 
 from flint import arb, fmpq
 
 from ..kernel import constants
 from ..kernel.errors import InputError
-from ..kernel.numbers import ONE, ZERO, Number, ball, precisions
+from ..kernel.numbers import ONE, ZERO, Number, ball, bounded, precisions
 from ..kernel.parser import parse
 from ..kernel.precision import working_precision
 from ..kernel.printer import Printer
 from ..kernel.reals import Atom, Real
 
-_rounded: ContextVar[dict[float, Number] | None] = ContextVar("rounded", default=None)
+
+class Noted(dict[float, Number]):
+    """The rounded floats of a run, and what it has done with symbolic numbers."""
+
+    def __init__(self) -> None:
+        self.refusal: Exception | None = None  # the first, which the script may have caught
+        self.formulas: set[str] = set()  # that were printed in place of digits
+
+
+noted: ContextVar[Noted | None] = ContextVar("noted", default=None)
 _unattended = threading.local()
 
 
@@ -35,11 +47,13 @@ def exact(value: Any) -> Number:
     if hasattr(value, "free_symbols"):
         return _from_sympy(value)
     if isinstance(value, numbers.Rational):
-        return fmpq(int(value.numerator), int(value.denominator))
+        return bounded(fmpq(int(value.numerator), int(value.denominator)))
     if isinstance(value, (str, Decimal)):
         return parse(str(value))
+    if isinstance(value, float):
+        return _from_float(float(value))
     if isinstance(value, numbers.Real):
-        return _from_float(float(str(value)))  # a float32 means its own shortest decimal
+        return _from_other_precision(value)
     raise InputError(f"expected a number, found {value!r:.60}")
 
 
@@ -50,7 +64,7 @@ def is_number(value: Any) -> bool:
 
 
 def is_infinite(value: Any) -> bool:
-    if isinstance(value, (fmpq, Real)) or hasattr(value, "__exact__"):
+    if isinstance(value, (fmpq, Real, numbers.Rational)) or hasattr(value, "__exact__"):
         return False
     return str(value) in ("inf", "oo", "Infinity")
 
@@ -58,27 +72,50 @@ def is_infinite(value: Any) -> bool:
 @contextmanager
 def noting_rounded() -> Iterator[dict[float, Number]]:
     """Collects the floats that were not short decimals, each with the number that it was read as."""
-    token = _rounded.set(found := dict[float, Number]())
+    token = noted.set(found := Noted())
     try:
         yield found
     finally:
-        _rounded.reset(token)
+        noted.reset(token)
+
+
+def is_short(value: float) -> bool:
+    """Whether the float is a decimal of so few digits that someone typed it."""
+    return float(f"{value:.12g}") == value
+
+
+def _from_other_precision(value: Any) -> Number:
+    """A float32 or the like means its own shortest decimal, and counts as rounded unless it equals that."""
+    nearest = float(value) if hasattr(value, "_mpf_") else float(str(value))  # mpmath and SymPy print too few digits
+    if value != 0 and abs(nearest) in (0, math.inf):  # beyond the range of floats
+        return parse(str(value))
+    number = _from_float(nearest)
+    return number if nearest == float(value) else note_rounded(float(value), number)
 
 
 def _from_float(value: float) -> Number:
     if not math.isfinite(value):
         raise InputError(f"expected a finite number, found {value}")
     fraction = Fraction(repr(value))
-    if len(Decimal(repr(value)).normalize().as_tuple().digits) <= 12:
+    if is_short(value):
         return exact(fraction)
     simple = Fraction(value).limit_denominator(10**6)
     return note_rounded(value, exact(simple if float(simple) == value else fraction))
 
 
 def note_rounded(value: float, number: Number) -> Number:
-    found = _rounded.get()
+    found = noted.get()
     (vars(_unattended).get("found", {}) if found is None else found)[value] = number
     return number
+
+
+def refused(error: Exception) -> Exception:
+    """The error, after noting it so that the script cannot go on by catching it."""
+    if (found := noted.get()) is not None and found.refusal is None:
+        found.refusal = error
+        for frame, line in walk_stack(sys._getframe()):  # a library may catch it before it reaches the script's line
+            error.__traceback__ = TracebackType(error.__traceback__, frame, frame.f_lasti, line)
+    return error
 
 
 def start_noting() -> dict[float, Number]:
@@ -93,7 +130,7 @@ def _from_sympy(value: Any) -> Number:
     if value.is_Rational:
         return fmpq(int(value.p), int(value.q))
     if value.is_Float:
-        return _from_float(float(value))
+        return _from_other_precision(value)
     if isinstance(value, sympy.CRootOf):
         return constants.root_of(int(value.index), [exact(c) for c in value.poly.all_coeffs()])
     if value in (sympy.pi, sympy.E, sympy.GoldenRatio):
@@ -117,8 +154,8 @@ def enclosure(x: Number, bits: int = 64) -> arb:
     for precision in precisions():
         with working_precision(precision + bits):
             value = ball(x)
-        if value.rel_accuracy_bits() >= bits or (precision >= 1024 and value.rad() < arb(2) ** (-bits - 512)):
-            break
+            if value.rel_accuracy_bits() >= bits or (precision >= 1024 and value.rad() < arb(2) ** (-bits - 512)):
+                break
     return value
 
 
@@ -128,12 +165,11 @@ def to_float(x: Number) -> float:
 
 def to_decimal(x: Number, digits: int, up: bool) -> Decimal:
     """x to that many significant digits, rounded up or down."""
-    from decimal import ROUND_CEILING, ROUND_FLOOR, Context
-
     if isinstance(x, Real):
         value = enclosure(x, 4 * digits + 32)
         x = value.mid().fmpq() + (1 if up else -1) * value.rad().fmpq()
-    context = Context(prec=digits, rounding=ROUND_CEILING if up else ROUND_FLOOR)
+    # A setting that is left out would come from the caller's default context.
+    context = Context(digits, ROUND_CEILING if up else ROUND_FLOOR, MIN_EMIN, MAX_EMAX, clamp=0, traps=[])
     return context.divide(Decimal(str(x.p)), Decimal(str(x.q)))
 
 

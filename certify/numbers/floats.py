@@ -1,4 +1,8 @@
-"""Floats that remember what they stand for. To other libraries they are ordinary floats."""
+"""Floats that remember what they stand for. To other libraries they are ordinary floats.
+
+A number that depends on a symbolic parameter has no float, so it only passes for one. Whatever wants its digits has
+to ask for them, and is refused.
+"""
 
 from __future__ import annotations
 
@@ -6,15 +10,15 @@ import math
 import numbers
 import operator
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NoReturn
 
 from flint import fmpq
 
 from ..kernel import constants
 from ..kernel.errors import InputError, Undecided
-from ..kernel.numbers import Number, is_nonnegative, is_parametric
+from ..kernel.numbers import Number, bounded, is_nonnegative, is_parametric
 from ..kernel.reals import Real
-from .convert import enclosure, exact, note_rounded, sympy_text, to_float
+from .convert import enclosure, exact, is_short, note_rounded, noted, refused, sympy_text, to_float
 
 # Past these sizes a computation is numerics, not data, and goes on in floating point.
 MOST_BITS = 8192
@@ -27,32 +31,34 @@ Operation = Callable[..., Any]
 def _floor(x: Number) -> fmpq:
     if not isinstance(x, Real):
         return fmpq(x.floor())
-    nearest = fmpq(enclosure(x, 256).mid().fmpq().round())
+    whole_bits = enclosure(x).mid().fmpq().floor().bit_length()
+    nearest = fmpq(enclosure(x, 256 + whole_bits).mid().fmpq().round())
     return nearest if _compare(operator.ge, x, nearest) else nearest - 1
 
 
 def _compare(relation: Operation, a: Number, b: Number) -> bool:
     try:
         return bool(relation(a, b) if isinstance(a, Real) or not isinstance(b, Real) else relation(a - b, 0))
-    except Undecided:
+    except Undecided as error:
         if is_parametric(a) or is_parametric(b):
-            raise
-        return bool(relation(0, 0))  # they agree to thousands of digits, like log(4) and 2 log(2)
+            raise refused(error) from None
+        # They agree to thousands of digits, like log(4) and 2 log(2). That is no proof, so the result lists it.
+        note_rounded(to_float(a), b)
+        return bool(relation(0, 0))
 
 
 def extreme(builtin: Operation) -> Operation:
     """`max` or `min`, also of symbolic numbers that meet somewhere on their range, where `>` is undecided."""
+    side = 1 if builtin is max else -1
 
     def choose(*arguments: Any, **options: Any) -> Any:
         items = arguments if len(arguments) != 1 else list(arguments[0])
-        try:
-            return builtin(items, **options)
-        except Undecided:
-            side = 1 if builtin is max else -1
-            for item in () if options else items:
-                if all(is_nonnegative(side * (exact(item) - exact(other))) for other in items):
+        if not options and any(type(x) in (Symbolic, Real) for x in items):
+            finite = [x for x in items if type(x) in (Symbolic, Real) or x != -side * math.inf]
+            for item in finite if all(map(is_scalar, finite)) and float not in map(type, map(tracked, finite)) else ():
+                if all(is_nonnegative(side * (exact(item) - exact(other))) for other in finite):
                     return item
-            raise
+        return builtin(items, **options)
 
     return choose
 
@@ -75,8 +81,8 @@ def _both_ways(operation: Operation) -> tuple[Operation, Operation]:
     return forward, lambda a, b: forward(b, a)
 
 
-class Tracked(float):
-    """A float whose arithmetic goes through `compute`."""
+class _Arithmetic:
+    """Operators that go through `compute`."""
 
     __slots__ = ()
     __add__, __radd__ = _both_ways(operator.add)
@@ -93,30 +99,38 @@ class Tracked(float):
     def __pos__(self) -> Any:
         return self
 
-    def __abs__(self) -> Any:
-        return self if self >= 0 else -self
+    def __abs__(self: Any) -> Any:
+        return extreme(max)(self, -self) if type(self) is Symbolic else self if self >= 0 else -self
 
     def __divmod__(self, other: Any) -> Any:
         return self // other, self % other
 
-    def __reduce__(self) -> Any:
+    def __rdivmod__(self, other: Any) -> Any:
+        return other // self, other % self
+
+    def __reduce__(self: Any) -> Any:
         return float, (float(self),)
 
-    def __deepcopy__(self, memo: Any = None) -> Tracked:
+    def __deepcopy__(self, memo: Any = None) -> Any:
         return self
 
-    def round(self, decimals: int = 0) -> Any:
+    def round(self: Any, decimals: int = 0) -> Any:
         return round(self, decimals)
 
     # A script may take the number for one of NumPy's scalars.
     __copy__ = conjugate = copy = item = max = mean = min = squeeze = sum = tolist = __deepcopy__
+    real: Any = property(__deepcopy__)
+
+
+class Tracked(_Arithmetic, float):
+    __slots__ = ()
 
 
 def _relation(relation: Operation) -> Operation:
     def compare(a: Exact, b: Any) -> Any:
         if not is_scalar(b):
             return NotImplemented
-        if type(b := tracked(b)) is Exact:
+        if isinstance(b := tracked(b), Exact):
             return _compare(relation, a.number, b.number)
         if not math.isfinite(b):
             return relation(0, float(b))
@@ -125,28 +139,17 @@ def _relation(relation: Operation) -> Operation:
     return compare
 
 
-class Exact(Tracked):
-    """An exact number. As a float it is the nearest one, or NaN if it depends on a symbolic parameter."""
+class _Known(_Arithmetic):
+    """Comparisons and rounding of a number that is known exactly."""
 
-    __slots__ = ("is_from_rounded", "number")
+    __slots__ = ()
     number: Number
-    is_from_rounded: bool  # only a symbolic number takes rounded ones in
-
-    def __new__(cls, value: Any, is_from_rounded: bool = False) -> Exact:
-        number = exact(value)
-        if isinstance(number, Real):
-            self = super().__new__(cls, math.nan if number.scope else to_float(number))
-        else:
-            self = super().__new__(cls, int(number.p) / int(number.q))
-        self.number, self.is_from_rounded = number, is_from_rounded
-        return self
 
     def __exact__(self) -> Number:
         return self.number
 
     __eq__, __ne__, __lt__ = _relation(operator.eq), _relation(operator.ne), _relation(operator.lt)
     __le__, __gt__, __ge__ = _relation(operator.le), _relation(operator.gt), _relation(operator.ge)
-    __hash__ = float.__hash__
 
     def __bool__(self) -> bool:
         return bool(self != 0)
@@ -173,15 +176,61 @@ class Exact(Tracked):
     def is_integer(self) -> bool:
         return bool(self == math.floor(self))
 
+
+class Exact(_Known, Tracked):
+    """An exact number. As a float it is the nearest one. For a symbolic number, this makes a `Symbolic`."""
+
+    __slots__ = ("number",)
+    __hash__ = float.__hash__
+    is_from_rounded = False  # only a symbolic number takes rounded ones in
+
+    def __new__(cls, value: Any, is_from_rounded: bool = False) -> Any:
+        number = exact(value)
+        if is_parametric(number):
+            return Symbolic(number, is_from_rounded)
+        try:
+            self = super().__new__(cls, to_float(number) if isinstance(number, Real) else int(number.p) / int(number.q))
+        except OverflowError:
+            self = super().__new__(cls, math.inf if number > 0 else -math.inf)
+        self.number = number
+        return self
+
     def as_integer_ratio(self) -> tuple[int, int]:
         number = self.number
         return super().as_integer_ratio() if isinstance(number, Real) else (int(number.p), int(number.q))
 
-    def __repr__(self) -> str:
-        return sympy_text(self.number) if is_parametric(self.number) else super().__repr__()
 
-    def __format__(self, specification: str) -> str:
-        return repr(self) if is_parametric(self.number) else format(float(self), specification)
+def refuse(symbolic: Any, *arguments: Any) -> NoReturn:
+    remedy = "use only arithmetic, comparisons, roots, exp and log on it, or give the parameter a value"
+    raise refused(Undecided(f"{symbolic!s:.60} is symbolic, and this line needs its digits: {remedy}"))
+
+
+class SymbolicText(str):
+    """How a symbolic number prints: as its formula. A float would have digits here, so nothing may look for them."""
+
+    def __eq__(self, other: object) -> bool:
+        return str.__eq__(self, other) is True or refuse(self)
+
+    __ne__ = __lt__ = __le__ = __gt__ = __ge__ = __hash__ = __float__ = __int__ = __contains__ = __getitem__ = refuse
+    startswith = endswith = split = partition = count = find = refuse  # type: ignore[assignment]
+
+
+class Symbolic(_Known):
+    """A function of the parameters of a range. `isinstance` takes it for an `Exact`, but compiled code does not."""
+
+    __class__: Any = Exact
+    __float__ = __hash__ = __floor__ = __ceil__ = as_integer_ratio = hex = refuse
+
+    def __init__(self, number: Number, is_from_rounded: bool) -> None:
+        self.number, self.is_from_rounded = number, is_from_rounded
+
+    def __format__(self, specification: str = "") -> str:
+        text = sympy_text(self.number)
+        if (run := noted.get()) is not None:
+            run.formulas.add(text)
+        return SymbolicText(text)
+
+    __repr__ = __str__ = __format__
 
 
 class Rounded(Tracked):
@@ -216,26 +265,29 @@ def tracked(value: Any) -> Any:
         return value
     if isinstance(value, (int, numbers.Rational, fmpq, Real)):
         return Exact(value)
-    value = float(value if isinstance(value, float) else str(value))
-    if not math.isfinite(value):
-        return value
-    return Exact(value) if float(f"{value:.12g}") == value else Rounded(value)
+    nearest = float(value if isinstance(value, float) else str(value))  # a float32 means its own shortest decimal
+    if not math.isfinite(nearest):
+        return nearest
+    return Exact(nearest) if is_short(nearest) and nearest == float(value) else Rounded(nearest)
 
 
 def compute(exactly: Operation, in_floats: Operation, *operands: Any) -> Any:
     """An operation on real numbers: exact where they are and the result stays small, else as on floats."""
     values = [x if type(x) is Exact else tracked(x) for x in operands]
     kinds = set(map(type, values))
-    if float in kinds:  # next to an infinity, only the sign of a symbolic number matters
-        result = in_floats(*(float((x > 0) - (x < 0) if _is_symbolic(x) else x) for x in values))
-        return tracked(result)
-    if any(map(_is_symbolic, values)):
+    if float in kinds:
+        return tracked(in_floats(*(_beside_infinity(x, in_floats) for x in values)))
+    if Symbolic in kinds:
         is_from_rounded = any(type(x) is Rounded or x.is_from_rounded for x in values)
-        return Exact(exactly(*map(exact, values)), is_from_rounded)
+        try:
+            return Exact(exactly(*map(exact, values)), is_from_rounded)
+        except (InputError, ArithmeticError) as error:
+            raise refused(error) from None
     if Rounded not in kinds:
         try:
-            if _is_small(number := exactly(*[x.number for x in values])):
-                return Exact(number)
+            number = exactly(*[x.number for x in values])
+            if _is_small(number) or not all(_is_small(x.number) for x in values):  # a long operand was given so
+                return Exact(bounded(number))
         except (InputError, ArithmeticError):
             pass  # floats raise the error that the script expects, or carry on
     result = in_floats(*map(float, values))
@@ -248,8 +300,10 @@ def compute(exactly: Operation, in_floats: Operation, *operands: Any) -> Any:
     return Rounded(result)
 
 
-def _is_symbolic(x: Any) -> bool:
-    return type(x) is Exact and is_parametric(x.number)
+def _beside_infinity(x: Any, operation: Operation) -> float:
+    """In a sum, a product or a quotient with an infinity, only the sign of a symbolic number matters."""
+    is_linear = operation in (operator.add, operator.sub, operator.mul, operator.truediv)
+    return float((x > 0) - (x < 0) if is_linear and type(x) is Symbolic else x)
 
 
 def _is_small(x: Number) -> bool:

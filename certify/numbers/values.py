@@ -3,8 +3,7 @@
 import math
 import numbers
 import re
-import unicodedata
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from graphlib import CycleError, TopologicalSorter
 from typing import Any
@@ -18,6 +17,8 @@ from ..kernel.parser import NAME, RESERVED, parse
 from ..kernel.reals import Real
 from .convert import exact, is_infinite, is_number
 from .floats import extreme
+from .spelling import FUNCTIONS, normalised, tokens
+from .spelling import matching_name as matching_name
 from .text import exact_text
 
 WORD = re.compile(rf"(?<![\w.]){NAME.pattern}")
@@ -26,30 +27,13 @@ _CHOICES: dict[str, Any] = {"max": max, "min": min, "Max": max, "Min": min, "abs
 _CHOICE = re.compile(rf"(?<![\w.])({'|'.join(_CHOICES)})\s*\(")
 _PLAIN_WORD = re.compile(r"[^\W\d][\w-]*")
 _INTEGER_ARITHMETIC = re.compile(r"[-+*^()0-9\s]+")
-_SHORT_NAMES = {"lamda": ["lambda", "lambda_", "lam", "lamb", "lmbda", "lbd"], "epsilon": ["eps"]}
-
-
-def matching_name(typed: str, known: Collection[str]) -> str:
-    """The one known name that a typed name stands for, as μ does for mu and mu for μ. Else the typed name."""
-    matches = [name for name in known if name in _spellings(typed) or typed in _spellings(name)]
-    return matches[0] if len(matches) == 1 and typed not in known else typed
-
-
-def _spellings(name: str) -> list[str]:
-    """The name as Python reads it, and with a Greek first letter spelt out."""
-    name = unicodedata.normalize("NFKC", name)
-    greek = re.fullmatch(r"GREEK (SMALL|CAPITAL) LETTER (\w+)", unicodedata.name(name[:1] or " ", ""))
-    if not greek:
-        return [name]
-    words = [greek[2].lower(), *_SHORT_NAMES.get(greek[2].lower(), ())]
-    words = words if greek[1] == "SMALL" else [word.capitalize() for word in words]
-    return [name, *(word + joint + name[1:] for word in words for joint in ("", "_") if name[1:] or not joint)]
 
 
 def resolve(given: Mapping[str, Any], known: Mapping[str, Number] | None = None) -> dict[str, Any]:
     """Each value made exact. One may mention the others, as in gamma=1/L, and the names of `known`."""
     names, values = dict(known or {}), {}
-    uses = {key: (set(mentioned(value)) & given.keys()) - {key} - names.keys() for key, value in given.items()}
+    used = {key: {matching_name(name, {*given, *names}) for name in mentioned(value)} for key, value in given.items()}
+    uses = {key: (used[key] & given.keys()) - {key} - names.keys() for key in given}
     try:
         order = list(TopologicalSorter(uses).static_order())
     except CycleError as error:
@@ -69,8 +53,8 @@ def mentioned(value: Any) -> list[str]:
     """The names that a value may refer to."""
     if isinstance(value, (list, tuple)):
         return [name for item in value for name in mentioned(item)]
-    words = WORD.findall(value) if isinstance(value, str) else sorted(map(str, symbols(value)))
-    return [word for word in words if word not in RESERVED and word not in _CHOICES]
+    words = [token for _, token in tokens(value)] if isinstance(value, str) else sorted(map(str, symbols(value)))
+    return [word for word in words if NAME.match(word) and word not in RESERVED | FUNCTIONS]
 
 
 def symbols(value: Any) -> set[Any]:
@@ -99,14 +83,14 @@ def read(value: Any, names: Mapping[str, Number]) -> Any:
     if isinstance(value, bool) or not is_number(value):
         return value
     if isinstance(value, numbers.Integral):
-        return int(value)
+        return int(fmpq(exact(value)).p)
     return math.inf if is_infinite(value) else -math.inf if is_infinite(-value) else exact(value)
 
 
 def number(value: Any, names: Mapping[str, Number]) -> Number:
     """A finite number, or an expression in `names`."""
     if isinstance(value, str) or symbols(value):
-        return _expression(str(value).strip(), names, 0)
+        return _expression(normalised(str(value), names), names, 0)
     return exact(value)
 
 
@@ -119,8 +103,8 @@ def spelt(value: Any) -> str:
 
 def _from_text(text: str, names: Mapping[str, Number], depth: int = 0) -> Any:
     limits.at_most(depth, limits.NESTING, "the nesting of a list")
-    if text in _CONSTANTS:
-        return _CONSTANTS[text]
+    if (plain := "".join(space + token for space, token in tokens(text))) in _CONSTANTS:
+        return _CONSTANTS[plain]
     if text.lower().lstrip("+-") == "nan":
         raise InputError("NaN is not a number: give an exact value such as 0.1 or 1/3")
     if text.startswith("["):
@@ -128,9 +112,10 @@ def _from_text(text: str, names: Mapping[str, Number], depth: int = 0) -> Any:
         if text[end - 1 :] != "]":
             raise InputError(f"{text[:80]!r} is not a list: write one as [1, 2, 10]")
         return [_from_text(item, names, depth + 1) for item in items]
-    if _PLAIN_WORD.fullmatch(text) and not set(WORD.findall(text)) <= {"pi", *names}:
+    unknown = [word for word in mentioned(text) if matching_name(word, names) not in names]
+    if text in RESERVED - {"pi"} | FUNCTIONS or (_PLAIN_WORD.fullmatch(text) and unknown):
         return text
-    value = _expression(text, names, depth)
+    value = _expression(text := normalised(text, names), names, depth)
     whole = _INTEGER_ARITHMETIC.fullmatch(text) and not isinstance(value, Real) and value.q == 1
     return int(fmpq(value).p) if whole else value
 
@@ -147,6 +132,8 @@ def _expression(text: str, names: Mapping[str, Number], depth: int) -> Number:
         name = f"{found[1]}__{len(names)}"
         names[name] = abs(arguments[0]) if choose is abs else extreme(choose)(arguments)
         text = f"{text[: found.start()]} {name} {text[end:]}"
+    if "rootof" not in text and re.search(r"[0-9],[0-9]", text):
+        raise InputError(f"{text[:80]!r} has a comma: write a decimal as 0.1, a thousand as 1000 and a list as [0, 1]")
     with limits.budget(limits.WORK // 20):
         return parse(text, names)
 

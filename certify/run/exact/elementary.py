@@ -68,7 +68,7 @@ def as_float(value: Any = 0) -> Any:
     if hasattr(value, "free_symbols"):
         return tracked(float(value) if value.is_Float or not value.is_finite else exact(value))
     if getattr(value, "size", None) == 1 and hasattr(value, "ndim"):
-        value = value.item()
+        value = value if is_scalar(value) else value.item()
     return tracked(value if is_scalar(value) else float(value))
 
 
@@ -81,6 +81,9 @@ STANDARD: dict[Any, Operation] = {
     **{getattr(math, name): elementary(name, getattr(math, name)) for name in EXACTLY},
     max: extreme(max),
     min: extreme(min),
+    math.isfinite: lambda x: isinstance(x, Exact) or math.isfinite(x),
+    math.isinf: lambda x: not isinstance(x, Exact) and math.isinf(x),
+    math.isnan: lambda x: not isinstance(x, Exact) and math.isnan(x),
     math.fsum: lambda values: sum(values, Exact(0)),
     statistics.mean: _mean,
     statistics.fmean: _mean,

@@ -1,152 +1,169 @@
-"""NumPy's functions on exact numbers. One that is not listed here gets floats, and its result counts as rounded."""
+"""NumPy's functions on exact numbers. One that is not listed here gets floats, and its result counts as rounded.
+
+So does a listed one where its exact version lacks an option, or answers `NotImplemented`.
+"""
 
 from __future__ import annotations
 
+import functools
 import inspect
 import math
+import numbers
 import operator
 from typing import Any
 
 import numpy as np
 
-from ...numbers.floats import Exact, Operation, is_scalar, tracked
+from ...numbers.floats import Exact, Operation, Tracked, tracked
 from .arrays import (
-    IRRATIONAL,
     MOST_ENTRIES,
     SMALL,
+    apply_ufunc,
+    are_numbers,
     boxed,
-    combine,
     each,
-    forgiving,
     holds_objects,
-    in_floats,
     is_numerics,
     is_too_costly,
+    leaves,
+    lift_in_place,
     lifted,
-    lowered,
     work_of_product,
 )
-from .elementary import EXACTLY, STANDARD, elementary
+from .elementary import STANDARD
+from .lending import in_floats, is_exact_array, lowered
 from .operators import OPERATORS
 
-_sqrt, _divide, _power = STANDARD[math.sqrt], OPERATORS["truediv"], OPERATORS["pow"]
-_ELEMENTARY = {name: name for name in EXACTLY} | {f"arc{name}h": f"a{name}h" for name in ("cos", "sin", "tan")}
-_BINARY = {
-    "add": operator.add,
-    "subtract": operator.sub,
-    "multiply": operator.mul,
-    "divide": operator.truediv,
-    "power": operator.pow,
-    "float_power": operator.pow,
-    "floor_divide": operator.floordiv,
-    "remainder": operator.mod,
-}
-_ENTRYWISE: dict[str, Operation] = {
-    "absolute": abs,
-    "negative": operator.neg,
-    "square": lambda x: _power(x, 2),
-    "reciprocal": lambda x: _divide(1, x),
-    "maximum": max,
-    "minimum": min,
-    "fmax": max,
-    "fmin": min,
-    "sign": lambda x: Exact((x > 0) - (x < 0)),
-    "floor": lambda x: Exact(math.floor(x)),
-    "ceil": lambda x: Exact(math.ceil(x)),
-    "rint": lambda x: Exact(round(x)),
-}
-_TESTS = {"isinf": False, "isnan": False, "isfinite": True}
-# These only move, compare, add and multiply entries, which NumPy does for any objects.
-_GENERIC = """
-    amax amin append argmax argmin argsort array_split atleast_1d atleast_2d block broadcast_to clip column_stack
-    concatenate convolve copy cumprod cumsum delete diag diagflat diagonal diff dot einsum expand_dims fill_diagonal
-    flip fliplr flipud hstack inner insert kron matmul matrix_power max meshgrid min multi_dot ndim outer pad polyval
-    prod ptp ravel repeat reshape roll shape size sort split squeeze stack sum swapaxes take tensordot tile trace
-    transpose tril triu unique vdot vstack where
-    """.split()  # noqa: SIM905
-_PRODUCTS = ("dot", "matmul", "inner", "tensordot", "matrix_power")
-_MAKERS = ("zeros", "ones", "eye", "identity", "tri", "zeros_like", "ones_like")
+_sqrt, _multiply, _divide, _power = STANDARD[math.sqrt], OPERATORS["mul"], OPERATORS["truediv"], OPERATORS["pow"]
+# These functions and methods only move, compare, add and multiply entries, which NumPy does for any objects.
+_ORDERING = set("amax amin argmax argmin argsort clip max min ptp searchsorted sort unique".split())  # noqa: SIM905
+_PRODUCTS = {"dot", "matmul", "inner", "tensordot", "matrix_power"}
+_ON_ANY_OBJECTS = """
+    all any append array_split atleast_1d atleast_2d block broadcast_to column_stack concatenate convolve copy copyto
+    count_nonzero cumprod cumsum delete diag diagflat diagonal diff einsum equal expand_dims fill fill_diagonal flatten
+    flip fliplr flipud greater greater_equal hstack insert item kron less less_equal meshgrid multi_dot ndim nonzero
+    not_equal outer pad place polyval prod put putmask ravel repeat reshape resize roll setflags shape size split
+    squeeze stack sum swapaxes take tile tolist trace transpose tril triu vdot vstack where
+    """
+_GENERIC = {*_ON_ANY_OBJECTS.split(), *_ORDERING, *_PRODUCTS}
+_MAKERS = ("zeros", "ones", "empty", "eye", "identity", "tri", "zeros_like", "ones_like", "empty_like")
 _READERS = ("loadtxt", "genfromtxt", "load")
+
+
+def dtype_of(value: Any) -> Any:
+    return np.dtype(float) if isinstance(value, Tracked) or is_exact_array(value) else value.dtype
 
 
 def _is_float(dtype: Any) -> bool:
     return dtype is not None and np.dtype(dtype) == np.float64
 
 
-def _array(make: Operation) -> Operation:
-    def array(values: Any, dtype: Any = None, **options: Any) -> Any:
-        if dtype is None and holds_objects(values):
-            result = make(values, dtype=object, **options)
-            if any(isinstance(x, (list, tuple, str, complex)) for x in result.flat):
-                return make(lowered(values), **options)
-            return result if result is values else lifted(result)
-        if _is_float(dtype) and not is_numerics(values):
-            plain = make(lowered(values) if not holds_objects(values) else np.zeros(np.shape(values)), float, **options)
-            return lifted(boxed(values).reshape(plain.shape) if holds_objects(values) else plain)
+def _made_by(make: Operation, values: Any, dtype: Any = None, **options: Any) -> Any:
+    """`np.array`, `np.asarray` and their like."""
+    if not (_is_float(dtype) or (dtype is None and holds_objects(values))):
         return make(values, dtype=dtype, **options)
+    if is_numerics(values):
+        return NotImplemented
+    result = make(values, dtype=object, **options)
+    if is_exact_array(values):
+        return result  # a copy or not, as NumPy decides
+    result = lifted(result)
+    is_plain = any(x is None or isinstance(x, (list, tuple, str, np.ndarray)) for x in result.flat)
+    return NotImplemented if is_plain or (dtype is not None and not are_numbers(result)) else result
 
-    return array
+
+def _array(values: Any, dtype: Any = None) -> Any:
+    return call(np.array, values, dtype)
 
 
-def _full(shape: Any, fill_value: Any, dtype: Any = None, **options: Any) -> Any:
-    if (dtype is None and holds_objects(fill_value)) or _is_float(dtype):
-        return lifted(np.full(shape, boxed(fill_value), object, **options))
-    return np.full(shape, fill_value, dtype, **options)
+def _full(shape: Any, fill_value: Any, dtype: Any = None, order: Any = "C") -> Any:
+    fill_value = _array(fill_value, dtype)
+    return np.full(shape, fill_value, order=order) if np.prod(shape) <= MOST_ENTRIES else NotImplemented
 
 
 def _linspace(
     start: Any, stop: Any, num: int = 50, endpoint: bool = True, retstep: bool = False, dtype: Any = None
 ) -> Any:
-    if operator.index(num) > MOST_ENTRIES or np.ndim(start) or np.ndim(stop):
-        return in_floats(np.linspace)(start, stop, num, endpoint, retstep, dtype)
-    step = (tracked(stop) - start) / max(num - bool(endpoint), 1)
-    grid = _array(np.array)([start + k * step for k in range(num)], dtype)
+    steps = operator.index(num) - bool(endpoint)
+    if not (_are_finite(start, stop) and 0 < steps < MOST_ENTRIES and (dtype is None or _is_float(dtype))):
+        return NotImplemented
+    step = (tracked(stop) - start) / steps
+    grid = lifted([tracked(start) + k * step for k in range(num)])
     return (grid, step) if retstep else grid
+
+
+def _are_finite(*values: Any) -> bool:
+    return all(isinstance(x, (float, numbers.Rational)) and isinstance(tracked(x), Tracked) for x in values)
 
 
 def _arange(start: Any = 0, stop: Any = None, step: Any = 1, dtype: Any = None) -> Any:
     start, stop = (0, start) if stop is None else (start, stop)
-    if _is_float(dtype) or (dtype is None and any(isinstance(x, float) for x in (start, stop, step))):
-        count = max(math.ceil((tracked(stop) - start) / step), 0)
-        return _linspace(start, start + count * tracked(step), count, endpoint=False)
-    return in_floats(np.arange)(start, stop, step, dtype=dtype)
+    gives_floats = _is_float(dtype) or (dtype is None and any(isinstance(x, float) for x in (start, stop, step)))
+    if not (gives_floats and _are_finite(start, stop, step)):
+        return NotImplemented
+    count = math.ceil((tracked(stop) - start) / step)
+    return lifted([tracked(start) + k * step for k in range(count)]) if count <= MOST_ENTRIES else NotImplemented
 
 
 def _logspace(start: Any, stop: Any, num: int = 50, endpoint: bool = True, base: Any = 10, dtype: Any = None) -> Any:
-    return _array(np.array)(combine(operator.pow, base, _linspace(start, stop, num, endpoint)), dtype)
+    if not _are_finite(start, stop, base):
+        return NotImplemented
+    return _array(_power(base, call(np.linspace, start, stop, num, endpoint)), dtype)
 
 
 def _geomspace(start: Any, stop: Any, num: int = 50, endpoint: bool = True, dtype: Any = None) -> Any:
-    return _array(np.array)(combine(operator.mul, start, _logspace(0, 1, num, endpoint, _divide(stop, start))), dtype)
+    if not (_are_finite(start, stop) and start * stop > 0):
+        return NotImplemented
+    return _array(_multiply(start, _logspace(0, 1, num, endpoint, _divide(stop, start))), dtype)
 
 
-def _mean(a: Any, axis: Any = None, **options: Any) -> Any:
-    total = np.sum(boxed(a), axis, **options)
-    return _divide(total, np.size(a) // np.size(total)) if np.size(a) else np.mean(lowered(a), axis)
+def _vectorize(function: Operation, otypes: Any = None) -> Operation:
+    """NumPy's own calls the function. Its results have the type of the first one, unless `otypes` gives another."""
+
+    def converted(results: Any, k: int) -> Any:
+        first = results.flat[0]
+        return _array(results, otypes[k] if otypes else float if isinstance(first, float) else np.asarray(first).dtype)
+
+    def apply(*args: Any, **kwargs: Any) -> Any:
+        results = boxed(np.vectorize(function, "O")(*map(boxed, args), **kwargs))
+        if not isinstance(results.flat[0], tuple):
+            return converted(results, 0)
+        return tuple(converted(boxed(each(operator.itemgetter(k), results)), k) for k in range(len(results.flat[0])))
+
+    return apply
+
+
+def _mean(a: Any, axis: Any = None, *, keepdims: bool = False) -> Any:
+    total = np.sum(boxed(a), axis, keepdims=keepdims)
+    return _divide(total, np.size(a) // np.size(total)) if np.size(a) else NotImplemented
 
 
 def _average(a: Any, axis: Any = None, weights: Any = None) -> Any:
     if weights is None:
         return _mean(a, axis)
-    return np.average(lifted(a), axis, lifted(weights)) if axis else _weighted(lifted(a), lifted(weights))
+    a, weights = lifted(a), lifted(weights)
+    if a.shape != weights.shape:
+        if not isinstance(axis, int) or weights.shape != np.moveaxis(a, axis, -1).shape[-1:]:
+            return NotImplemented
+        a, axis = np.moveaxis(a, axis, -1), -1
+    total = np.sum(weights, axis)
+    return NotImplemented if np.any(total == 0) else _divide(np.sum(a * weights, axis), total)
 
 
-def _weighted(a: Any, weights: Any) -> Any:
-    return _divide(np.tensordot(weights, a, weights.ndim)[()], weights.sum())
-
-
-def _norm(x: Any, ord: Any = None, **options: Any) -> Any:
-    if ord is None or ord == "fro" or (ord == 2 and np.ndim(x) == 1):
-        return each(_sqrt, np.sum(lifted(x) * lifted(x), **options))
-    if np.ndim(x) == 1 and ord in (1, math.inf):
-        return (np.sum if ord == 1 else np.max)(abs(lifted(x)), **options)
-    return in_floats(np.linalg.norm)(x, ord, **options)
+def _norm(x: Any, ord: Any = None, axis: Any = None, keepdims: bool = False) -> Any:
+    x = lifted(x)
+    is_vector = isinstance(axis, int) or (axis is None and x.ndim == 1)
+    if ord is None or (ord == 2 if is_vector else ord == "fro" and x.ndim == 2):
+        return each(_sqrt, np.sum(x * x, axis, keepdims=keepdims))
+    if is_vector and ord in (1, math.inf) and x.size:
+        return call(np.sum if ord == 1 else np.max, abs(x), axis, keepdims=keepdims)
+    return NotImplemented
 
 
 def _solve(a: Any, b: Any) -> Any:
     size = len(a)
-    if np.shape(a) != (size, size) or is_too_costly([a], size**3):
-        return in_floats(np.linalg.solve)(a, b)
+    if np.shape(a) != (size, size) or np.shape(b)[:1] != (size,) or np.ndim(b) > 2 or is_too_costly([a], size**3):
+        return NotImplemented
     rows = lifted(np.column_stack([boxed(a), boxed(b)]))
     for k in range(size):
         pivot = max(range(k, size), key=lambda i: abs(rows[i, k]))
@@ -160,27 +177,29 @@ def _solve(a: Any, b: Any) -> Any:
 
 
 def _round(a: Any, decimals: int = 0) -> Any:
-    return each(lambda x: round(x, decimals), a)
+    return each(lambda x: round(x, decimals), lifted(a)) if holds_objects(a) else NotImplemented
 
 
-_OWN: dict[str, Operation] = {
-    "array": _array(np.array),
-    "asarray": _array(np.asarray),
-    "empty": lambda *args, **kwargs: (
-        _made(np.zeros, *args, **kwargs) if _floats(*args, **kwargs) else np.empty(*args, **kwargs)
-    ),
+def _test(answer: bool) -> Operation:
+    return lambda x: np.bool_(answer) if isinstance(x, Exact) else NotImplemented
+
+
+_MAKING: dict[str, Operation] = {
+    **{
+        name: functools.partial(_made_by, getattr(np, name))
+        for name in ("array", "asarray", "asanyarray", "ascontiguousarray", "asfortranarray")
+    },
+    "astype": lambda a, dtype, *, copy=True: call(np.array, a, dtype, copy=copy or None),
     "full": _full,
-    "full_like": lambda a, fill_value, dtype=None: _full(
-        np.shape(a), fill_value, dtype or np.asarray(lowered(a)).dtype
-    ),
-    "fromiter": lambda values, dtype, count=-1: _array(np.array)(list(np.fromiter(values, object, count)), dtype),
-    "vectorize": lambda function, **options: lambda *xs: _array(np.array)(each(function, *xs).tolist()),
+    "full_like": lambda a, fill_value, dtype=None: _full(np.shape(a), fill_value, dtype or dtype_of(_array(a))),
+    "fromiter": lambda values, dtype, count=-1: _array(np.fromiter(values, object, count).tolist(), dtype),
+    "vectorize": _vectorize,
     "linspace": _linspace,
     "arange": _arange,
     "logspace": _logspace,
     "geomspace": _geomspace,
 }
-_UNLESS_NUMERICS: dict[str, Operation] = {
+_COMPUTING: dict[str, Operation] = {
     "mean": _mean,
     "average": _average,
     "norm": _norm,
@@ -188,84 +207,83 @@ _UNLESS_NUMERICS: dict[str, Operation] = {
     "inv": lambda a: _solve(a, np.eye(len(a))),
     "round": _round,
     "around": _round,
-    "astype": lambda a, dtype, **options: _array(np.array)(a, dtype),
+    "isinf": _test(False),
+    "isnan": _test(False),
+    "isfinite": _test(True),
+    "isscalar": _test(True),
 }
+_signature = functools.cache(inspect.signature)
 
 
-def _floats(shape: Any, dtype: Any = float, **options: Any) -> bool:
-    return _is_float(dtype)
-
-
-def _made(function: Operation, *args: Any, **kwargs: Any) -> Any:
-    result = in_floats(function)(*args, **kwargs)
-    return lifted(result) if isinstance(result, np.ndarray) and _is_float(result.dtype) else result
-
-
-def _generic(value: Any) -> Any:
-    """An argument from which NumPy will not make floats."""
-    if isinstance(value, (list, tuple)) and any(isinstance(x, (list, tuple, np.ndarray)) for x in value):
-        return type(value)(map(_generic, value))
-    return boxed(value) if holds_objects(value) else value
-
-
-def _accepts(function: Operation, args: Any, kwargs: Any) -> bool:
-    """NumPy's functions have more options than their exact versions."""
+def _if_accepted(function: Operation, args: Any, kwargs: Any) -> Any:
     try:
-        return not kwargs or bool(inspect.signature(function).bind(*args, **kwargs))
+        _signature(function).bind(*args, **kwargs)
     except TypeError:
-        return False
+        return NotImplemented
+    return function(*args, **kwargs)
 
 
-def call(function: Any, *args: Any, **kwargs: Any) -> Any:
-    """`function(*args, **kwargs)` for one of NumPy's functions or of its arrays' methods."""
-    name, owner = function.__name__, getattr(function, "__self__", None)
-    if isinstance(owner, np.ndarray):
-        if name == "dot":
-            return call(np.dot, owner, *args, **kwargs)
-        if name in _UNLESS_NUMERICS and not is_numerics(owner):
-            return _UNLESS_NUMERICS[name](owner, *args, **kwargs)
-        return (
-            in_floats(getattr(lowered(owner), name))(*args, **kwargs)
-            if name in ("std", "var")
-            else function(*args, **kwargs)
-        )
-    if isinstance(owner, np.ufunc):
-        return function(*map(_generic, args), **kwargs)
-    if name in _OWN and _accepts(_OWN[name], args, kwargs):
-        return _OWN[name](*args, **kwargs)
-    module = str(getattr(function, "__module__", None) or type(owner).__module__)
-    if module.startswith("numpy.random") and name in ("choice", "permutation", "shuffle"):
-        return function(*(x if name == "shuffle" else _generic(x) for x in args), **lowered(kwargs))
-    if name in _MAKERS:
-        return _made(function, *args, **kwargs)
-    if name in _READERS or module.startswith("numpy.random"):
-        result = in_floats(function)(*args, **kwargs)
-        return _made(lambda: result) if isinstance(result, np.ndarray) and result.size <= SMALL else result
-    if name == "empty_like":
-        return _made(np.zeros_like, *args, **kwargs)
+def _as_objects(value: Any, keeps_lists: bool = False) -> Any:
+    """An argument from which NumPy will not make floats."""
+    if isinstance(value, (list, tuple)) and (
+        keeps_lists or any(isinstance(x, (list, tuple, np.ndarray)) for x in value)
+    ):
+        return type(value)(_as_objects(x, keeps_lists) for x in value)
+    return lifted(value) if holds_objects(value) and not isinstance(value, np.ndarray) else value
+
+
+def _generic(function: Operation, name: str, args: Any, kwargs: Any) -> Any:
+    """NumPy's own function, on objects."""
+    given = [*args, *kwargs.values()]
+    sets_type = kwargs.get("dtype") is not None or (name.endswith(("sum", "prod")) and name != "einsum" and args[2:])
+    if not holds_objects(given) or sets_type or not (kwargs.get("out") is None or holds_objects(kwargs["out"])):
+        return NotImplemented
     if name in _PRODUCTS and is_too_costly(args[:2], work_of_product(args[0], args[name != "matrix_power"])):
-        return in_floats(function)(*args, **kwargs)
-    if not is_numerics(*args):
-        if name in _UNLESS_NUMERICS and _accepts(_UNLESS_NUMERICS[name], args, kwargs):
-            return _UNLESS_NUMERICS[name](*args, **kwargs)
-        if name in _GENERIC:
-            return function(*map(_generic, args), **{key: _generic(x) for key, x in kwargs.items()})
-        if isinstance(function, np.ufunc) and not kwargs and len(args) == function.nin:
-            return _entrywise(function, *args)
-    return in_floats(function)(*args, **kwargs)
+        return NotImplemented
+    arrays = [x for x in leaves(given) if is_exact_array(x)]
+    entries = (x for item in leaves(given) for x in (item.flat if is_exact_array(item) else [item]))
+    if name in _ORDERING and any(type(x) is float and math.isnan(x) for x in entries):
+        return NotImplemented  # Python has no rule for the place of NaN
+    kwargs = {key: x if key == "initial" else _as_objects(x) for key, x in kwargs.items()}
+    if not are_numbers(given):
+        return function(*(_as_objects(x, name == "block") for x in args), **kwargs)
+    try:
+        result = function(*(_as_objects(x, name == "block") for x in args), **kwargs)
+    except TypeError:
+        return NotImplemented  # an option needs floats, or else the same error comes with them
+    lift_in_place([result, arrays])
+    return result
 
 
-def _entrywise(ufunc: Any, *args: Any) -> Any:
-    name = ufunc.__name__
-    if name in _BINARY and all(map(is_scalar, args)):
-        return forgiving(OPERATORS[_BINARY[name].__name__], ufunc)(*args)
-    if name in _BINARY:
-        a, b = (boxed(x) if holds_objects(x) else np.asarray(x) for x in args)
-        return combine(_BINARY[name], a, b)
-    if name in _ELEMENTARY and not is_too_costly(args, IRRATIONAL * np.size(args[0])):
-        return each(elementary(_ELEMENTARY[name], ufunc), *args)
-    if name in _ENTRYWISE and holds_objects(args):
-        return each(forgiving(_ENTRYWISE[name], ufunc), *args)
-    if name in _TESTS and isinstance(args[0], Exact):
-        return _TESTS[name]
-    return in_floats(ufunc)(*args)
+def _exactly(function: Any, name: str, args: Any, kwargs: Any) -> Any:
+    if name in _MAKING:
+        return _if_accepted(_MAKING[name], args, kwargs)
+    if is_numerics(*args, *kwargs.values()):
+        return NotImplemented
+    if name in _COMPUTING:
+        return _if_accepted(_COMPUTING[name], args, kwargs)
+    return _generic(function, name, args, kwargs) if name in _GENERIC else NotImplemented
+
+
+def call(function: Any, /, *args: Any, **kwargs: Any) -> Any:
+    """`function(*args, **kwargs)` for one of NumPy's functions, or a method of one of its objects."""
+    name, owner = function.__name__, getattr(function, "__self__", None)
+    if isinstance(owner, np.ufunc):
+        return apply_ufunc(owner, name, *args, **kwargs)
+    is_listed = function in (vars(np).get(name), vars(np.linalg).get(name))  # not `np.ma.sum` or the like
+    if type(owner) is np.ndarray:
+        function, args, is_listed = getattr(np.ndarray, name), (owner, *args), True
+    if is_listed and (result := _exactly(function, name, args, kwargs)) is not NotImplemented:
+        return result
+    if isinstance(function, np.ufunc):
+        return apply_ufunc(function, "__call__", *args, **kwargs)
+    is_random = str(getattr(function, "__module__", None) or type(owner).__module__).startswith("numpy.random")
+    if is_random and name in ("choice", "permutation", "shuffle") and holds_objects(args[:1]):
+        return function(args[0] if name == "shuffle" else _as_objects(args[0]), *lowered(args[1:]), **lowered(kwargs))
+    result = in_floats(function)(*args, **kwargs)
+    if type(result) is np.ndarray and _is_float(result.dtype) and kwargs.get("out") is None:
+        if is_listed and name in _MAKERS:
+            return lifted(np.zeros_like(result) if name.startswith("empty") else result)
+        if (is_random or name in _READERS) and result.size <= SMALL:
+            return lifted(result)
+    return result

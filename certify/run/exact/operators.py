@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import numbers
 import operator
+import re
 import sys
 from typing import Any
 
 from ...numbers.convert import exact, to_sympy
-from ...numbers.floats import ARITHMETIC, Exact, Operation, compute, is_scalar
+from ...numbers.floats import ARITHMETIC, Exact, Operation, Symbolic, SymbolicText, compute, is_scalar
 
 # These libraries compute in floating point, and do not take arrays of objects.
 NUMERICAL = ("cvxpy", "matplotlib", "mpl_toolkits", "pandas", "plotly", "scipy", "seaborn", "sklearn")
@@ -30,6 +31,24 @@ def leaves_the_integers(operation: Operation, a: Any, b: Any) -> bool:
     return not fractions or (operation is operator.pow and b.denominator != 1)
 
 
+def _is_operand(value: Any) -> bool:
+    """Whether an array combines with it entry by entry. Other objects have their own say."""
+    is_plain = is_scalar(value) or is_array(value) or isinstance(value, (list, tuple, range, complex))
+    return is_plain or library_of(type(value)) in ("numpy", "sympy")
+
+
+def _formatted(template: str, values: Any) -> str:
+    """`template % values`, where a symbolic number prints under any format."""
+    items = values if isinstance(values, tuple) else values.values() if isinstance(values, dict) else [values]
+    if not any(type(x) is Symbolic for x in items):
+        return template % values  # type: ignore[no-any-return]
+    return SymbolicText(re.sub(r"(%(?:\(.*?\))?)[-+ #.0-9]*([deEfFgGi%])", _as_text, template) % values)
+
+
+def _as_text(field: re.Match[str]) -> str:
+    return field[0] if field[2] == "%" else f"{field[1]}s"
+
+
 def binary(operation: Operation, in_place: Operation | None = None) -> Operation:
     native, exactly = in_place or operation, ARITHMETIC.get(operation)
     keeps_integers = operation not in (operator.truediv, operator.pow)
@@ -42,17 +61,19 @@ def binary(operation: Operation, in_place: Operation | None = None) -> Operation
                 return sys.modules["numpy"].divide(float(a), float(b))  # inf or NaN, and no error
             tracking = isinstance(a, float) or isinstance(b, float) or leaves_the_integers(operation, a, b)
             return compute(exactly, operation, a, b) if tracking else native(a, b)
+        if operation is operator.mod and isinstance(a, str):
+            return _formatted(a, b)
         libraries = library_of(type(a)), library_of(type(b))
         if any(library in NUMERICAL for library in libraries):
-            from .arrays import lowered
+            from .lending import in_floats
 
-            return native(lowered(a), lowered(b))
-        if (is_array(a) or is_array(b)) and not isinstance(a, str):
+            return in_floats(native)(a, b)
+        if (is_array(a) or is_array(b)) and _is_operand(a) and _is_operand(b):
             from .arrays import combine
 
             return combine(operation, a, b, in_place)
         if "sympy" in libraries and not isinstance(a, str):
-            a, b = (to_sympy(exact(x)) if isinstance(x, Exact) else x for x in (a, b))
+            a, b = (to_sympy(exact(x)) if type(x) is Exact else x for x in (a, b))
         return native(a, b)
 
     return apply

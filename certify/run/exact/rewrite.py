@@ -49,7 +49,7 @@ class Rewriter(ast.NodeTransformer):
             return node
         # The source may have more digits than the float. IPython gives only the tree.
         line = b"".join(self.lines[node.lineno - 1 : node.lineno])
-        typed = line[node.col_offset : node.end_col_offset].decode(errors="replace")
+        typed = line[node.col_offset : node.end_col_offset].decode(errors="replace").replace("_", "")
         text = typed if _DECIMAL.fullmatch(typed) and float(typed) == node.value else repr(node.value)
         return self._hook("literal", node, ast.copy_location(ast.Constant(text), node))
 
@@ -57,12 +57,38 @@ class Rewriter(ast.NodeTransformer):
         self.generic_visit(node)
         if isinstance(node, ast.Attribute) and node.attr in _CENSUS and isinstance(node.ctx, ast.Load):
             return self._hook("census", node, node.value, ast.copy_location(ast.Constant(node.attr), node))
+        if isinstance(node, ast.Attribute) and node.attr == "dtype" and isinstance(node.ctx, ast.Load):
+            return self._hook("dtype", node, node.value)
+        if isinstance(node, ast.Attribute) and node.attr in ("flat", "real") and isinstance(node.ctx, ast.Store):
+            node.value = self._hook("storing", node, node.value)
         return self._hook("see", node, node) if isinstance(node.ctx, ast.Load) else node
 
     visit_Attribute = visit_Name
 
-    def visit_Call(self, node: ast.Call) -> ast.expr:
+    def visit_Subscript(self, node: ast.Subscript) -> ast.expr:
         self.generic_visit(node)
+        if isinstance(node.ctx, ast.Store):
+            node.value = self._hook("storing", node, node.value)
+        return node
+
+    def visit_UnaryOp(self, node: ast.UnaryOp) -> ast.expr:
+        self.generic_visit(node)
+        return self._hook("invert", node, node.operand) if isinstance(node.op, ast.Invert) else node
+
+    def visit_Try(self, node: ast.Try | ast.TryStar | ast.With) -> ast.stmt:
+        """What a block raises is looked at before the script can catch it."""
+        self.generic_visit(node)
+        watch = ast.withitem(self._hook("Watching", node))
+        node.body = [ast.copy_location(ast.With([watch], node.body), node)]
+        return node
+
+    visit_TryStar = visit_With = visit_Try
+
+    def visit_Call(self, node: ast.Call) -> ast.expr:
+        runs_text = isinstance(node.func, ast.Name) and node.func.id in ("eval", "exec")
+        self.generic_visit(node)
+        if runs_text and node.args and not isinstance(node.args[0], ast.Starred):
+            node.args[0] = self._hook("source", node, node.args[0])
         node.func = self._hook("callee", node.func, node.func)
         return node
 

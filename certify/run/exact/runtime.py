@@ -4,33 +4,39 @@ from __future__ import annotations
 
 import builtins
 import functools
+import json
 import math
 import operator
+import re
 import sys
-from fractions import Fraction
+from decimal import Decimal
 from types import BuiltinFunctionType, FunctionType, MethodType
 from typing import Any
 
+from ...kernel.errors import InputError, Undecided
 from ...model.algebra import null_expression, null_point
-from ...numbers.floats import Exact, Tracked, tracked
+from ...numbers.convert import noted, refused
+from ...numbers.floats import Exact, Symbolic, Tracked, refuse, tracked
 from ..loader import session
 from ..pepit.facade import CONSTRUCTORS, census
 from . import twins
 from .elementary import CONSTANTS, STANDARD, as_float
 from .operators import NUMERICAL, OPERATORS, Updating, is_array, library_of
 
-__all__ = ["Updating", "callee", "census", "literal", "see"]
+__all__ = ["Updating", "Watching", "callee", "census", "dtype", "invert", "literal", "see", "source", "storing"]
 globals().update(OPERATORS)
 
 _REPLACED = STANDARD | {getattr(operator, name): apply for name, apply in OPERATORS.items()}
 _REPLACED[builtins.pow] = lambda a, b, mod=None: OPERATORS["pow"](a, b) if mod is None else builtins.pow(a, b, mod)
 _PLAIN = {int, bool, str, list, tuple, dict, Exact, type(None), type(sys)}
+_FAILS_FOR_FLOATS_TOO = re.compile(r"iterable|len\(\)|subscriptable|integer")
+_IS_NOT_A_NUMBER = re.compile(r"could not convert string|[Ii]nvalid literal|ConversionSyntax")
 
 
 @functools.lru_cache(maxsize=4096)
-def literal(text: str) -> float:
+def literal(text: str) -> Any:
     """A float in the source is the decimal that was typed."""
-    return Exact(Fraction(text)) if float(text) and math.isfinite(float(text)) else tracked(float(text))
+    return Exact(text) if float(text) and math.isfinite(float(text)) else tracked(float(text))
 
 
 class _NumPyFunction(functools.partial[Any]):
@@ -49,6 +55,8 @@ def see(value: Any) -> Any:
     kind = type(value)
     if kind in _PLAIN:
         return value
+    if (run := noted.get()) is not None and run.refusal:
+        raise run.refusal  # the script has caught it, and is on a branch that no number would take
     if kind is float:
         return CONSTANTS.get(value, value)
     if kind is MethodType:
@@ -77,6 +85,53 @@ def see(value: Any) -> Any:
     return value
 
 
+class Watching:
+    """Notes an error that only a symbolic number causes. `see` raises it again if the script catches it."""
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: Any, error: Any, traceback: Any) -> None:
+        if error is None or (run := noted.get()) is None:
+            return
+        text = str(error) if isinstance(error, (TypeError, ValueError, ArithmeticError)) else ""
+        is_about_type = Symbolic.__name__ in text and not _FAILS_FOR_FLOATS_TOO.search(text)
+        if isinstance(error, Undecided) or is_about_type or (run.formulas and _IS_NOT_A_NUMBER.search(text)):
+            refused(error)
+
+
+def source(code: Any) -> Any:
+    """The argument of `eval` or `exec`. A formula that was printed in it would be read in the script's variables."""
+    run = noted.get()
+    printed = [text for text in run.formulas if text in code] if run is not None and isinstance(code, str) else []
+    return refuse(min(printed)) if printed else code
+
+
+def storing(target: Any) -> Any:
+    """The target of `target[key] = value`."""
+    if is_array(target) or library_of(type(target)) in ("numpy", *NUMERICAL):
+        from .arrays import Entries
+
+        return Entries(target)
+    return target
+
+
+def dtype(value: Any) -> Any:
+    """`value.dtype`, which is float for an exact array."""
+    if is_array(value) or isinstance(value, Tracked):
+        from .numpy_calls import dtype_of
+
+        return dtype_of(value)
+    return see(value.dtype)
+
+
+def invert(value: Any) -> Any:
+    """`~value`. Exact numbers compare to Python's booleans, whose `~` is always true, unlike that of NumPy's."""
+    if type(value) is bool:
+        raise refused(InputError("`~` of a single truth value means different things in Python and NumPy: write `not`"))
+    return ~value
+
+
 def _type_of(value: Any, *others: Any, **options: Any) -> Any:
     return float if isinstance(value, Tracked) else type(value, *others, **options)
 
@@ -92,10 +147,13 @@ def callee(value: Any) -> Any:
             return CONSTRUCTORS[value]
     owner = getattr(value, "__self__", None) if type(value) in (MethodType, BuiltinFunctionType) else None
     library = library_of(value) if owner is None else library_of(type(owner))
-    if library in NUMERICAL or library_of(type(value)) in NUMERICAL:
-        from .arrays import in_floats
+    takes_floats = library in NUMERICAL or library_of(type(value)) in NUMERICAL or type(value).__name__ == "fortran"
+    if takes_floats or value is json.dump or value is json.dumps or value is Decimal:
+        from .lending import in_floats
 
         return in_floats(value)
     if is_array(owner) or (library == "numpy" and hasattr(value, "__name__") and type(value) is not _NumPyFunction):
         return _numpy(value)
+    if type(value).__name__ == "_lru_cache_wrapper":  # a symbolic number is no key
+        return lambda *a, **k: (value.__wrapped__ if Symbolic in map(type, (*a, *k.values())) else value)(*a, **k)
     return twins.of_callable(value)

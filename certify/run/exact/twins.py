@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import dis
 import functools
 import linecache
 from collections.abc import Iterator
@@ -69,6 +70,25 @@ def _seen(value: Any) -> Any:
     return _Seen(value) if isinstance(value, ModuleType) else runtime.see(value)
 
 
+class _SeenGlobals(dict[str, Any]):
+    """The globals of code that has no source to rewrite. Each is looked up in its module when it is read."""
+
+    def __init__(self, variables: dict[str, Any]) -> None:
+        super().__init__(__builtins__=session().builtins, __name__=variables.get("__name__"))
+        self.variables = variables
+
+    def __missing__(self, name: str) -> Any:
+        return _seen(self.variables[name])
+
+
+def _holds_code(cell: CellType) -> bool:
+    return cell != CellType() and (callable(cell.cell_contents) or isinstance(cell.cell_contents, ModuleType))
+
+
+def _assigns_globals(code: CodeType) -> bool:
+    return any(step.opname == "STORE_GLOBAL" for part in _nested(code) for step in dis.get_instructions(part))
+
+
 def of_function(function: FunctionType, owner: CellType | None = None) -> Any:
     """`owner` holds the class that `super()` is to start from."""
     code, known = function.__code__, session().twins
@@ -80,20 +100,18 @@ def of_function(function: FunctionType, owner: CellType | None = None) -> Any:
     rewritten, variables = code if is_exact else _rewritten(function), function.__globals__
     cells = dict(zip(code.co_freevars, function.__closure__ or ())) | ({"__class__": owner} if owner else {})
     if rewritten is None:
-        variables = variables | {"__builtins__": session().builtins}
-        cells |= {name: CellType() for name in code.co_freevars if name != "__class__"}
+        variables = variables if _assigns_globals(code) else _SeenGlobals(variables)
+        # Only a module or a callable is exchanged. Any other variable stays shared, since either side may assign it.
+        exchanged = {name: cell for name, cell in cells.items() if name != "__class__" and _holds_code(cell)}
+        cells |= {name: CellType() for name in exchanged}
     new = rewritten or code
     twin = FunctionType(new, variables, None, function.__defaults__, tuple(cells[name] for name in new.co_freevars))
     twin.__kwdefaults__, twin.__dict__, twin.__module__ = function.__kwdefaults__, vars(function), function.__module__
     known[twin] = twin
     if not owner:
         known[function] = twin
-    if rewritten is None:
-        used = {name for part in _nested(code) for name in part.co_names}
-        variables |= {name: _seen(variables[name]) for name in used & variables.keys()}
-        for name, cell in zip(code.co_freevars, function.__closure__ or ()):
-            if name != "__class__":
-                cells[name].cell_contents = _seen(cell.cell_contents)
+    for name, cell in exchanged.items() if rewritten is None else ():
+        cells[name].cell_contents = _seen(cell.cell_contents)
     return twin
 
 
