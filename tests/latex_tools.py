@@ -75,7 +75,7 @@ class Reading:
                 self.steps.append(("identity", rows[0]))
             elif words.endswith("from here on"):
                 self.steps += [("equality", row) for row in rows]
-            elif words.endswith(("Then", "step is taken,")):
+            elif words.endswith("Then"):
                 self.conclusion = rows[0]
             else:
                 for row in rows:

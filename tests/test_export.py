@@ -16,6 +16,7 @@ import certify
 from certify import functions, operators, primitive_steps
 from certify.export import argument
 from certify.export.symbols import Symbols, as_maths
+from certify.kernel.classes import UserDefined
 from certify.kernel.numbers import is_zero
 from certify.proof.writer import write
 from certify.result import Certificate
@@ -100,6 +101,11 @@ def line_search():
     return proved(problem, f(primitive_steps.exact_linesearch_step(x, f, [f.gradient(x)])[0]) - f(xs))
 
 
+def restricted_secant():
+    problem, f, xs, x = started(functions.RsiEbFunction, mu=0.5, L=1)
+    return proved(problem, (x - f.gradient(x) / 2 - xs) ** 2)
+
+
 def contraction(gamma):
     return certify.prove("gradient-descent-contraction", mu=0.1, L=1, gamma=gamma, n=1)
 
@@ -126,6 +132,7 @@ READABLE = {
     "relaxed": relaxed,
     "nonconvex": nonconvex,
     "line search": line_search,
+    "restricted secant": restricted_secant,
 }
 OTHERS = {
     "unbounded": unbounded,
@@ -244,6 +251,43 @@ def test_only_a_recurrence_has_a_rate_and_its_theorem_ends_with_it():
     assert "rate" not in latex("composite")
 
 
+def stored(name):
+    return Certificate.load(Path(__file__).parent / "kernel" / "certificates" / "misleading" / f"{name}.json")
+
+
+def test_a_floor_is_not_claimed_for_the_last_state_of_a_run():
+    # Here the floor fails in the state after a step, from which no further step can be taken.
+    for text in (stored("floor_last_state").to_latex(), stored("floor_last_state").to_markdown()):
+        sentences = [part for part in re.split(r"\.\s", text) if r"V \ge" in part or "on $V$ is" in part]
+        assert len(sentences) == 2 and all("step is taken" in sentence for sentence in sentences)
+
+
+def test_a_floor_is_stated_without_a_rate():
+    assert r"V \ge c_{5}" in changed("momentum", upper=None, claim=None).to_latex().partition(r"\end{theorem}")[0]
+
+
+def test_an_invisible_parameter_gets_a_symbol_and_its_name_is_spelt_out():
+    exported = stored("invisible_parameter")
+    for text, name in ((exported.to_latex(), "[U+1160]"), (exported.to_markdown(), "&#92;u1160")):
+        assert text.isascii() and name in text and r"\hat{p}_{1} \lVert \nabla f(x) \rVert^{2} \le c" in text
+
+
+def test_an_unbounded_relaxation_is_stated_as_that():
+    content = certificate("unbounded").theorem.content
+    loose = [replace(f, kind=UserDefined()) for f in content.statement.functions]
+    text = changed("unbounded", statement=replace(content.statement, functions=loose)).to_latex()
+    assert "only the relaxation is shown to be unbounded" in text
+    assert not re.search("no finite bound holds|family of instances|interpolate", text)
+
+
+def test_a_proximal_point_that_may_not_be_the_only_one_is_not_called_the_prox():
+    content = certificate("composite").theorem.content
+    f, h = content.statement.functions
+    weak = replace(content.statement, functions=[f, replace(h, kind=functions.StronglyConvexFunction(mu=fmpq(-1)))])
+    text = changed("composite", statement=weak, upper=None, claim=None).to_latex()
+    assert "prox" not in text and r"x_{1} \in \operatorname{argmin}" in text
+
+
 def test_a_floor_that_was_not_proved_is_not_stated():
     text = changed("momentum", floor=None).to_latex()
     assert r"V \ge" not in text and "lower bound" not in text
@@ -275,7 +319,10 @@ def test_a_witness_of_a_relaxation_is_not_called_an_instance():
 @pytest.mark.parametrize(
     ("case", "words"),
     [
-        ("descent", r"instance with $f(x_{3}) - f(x_{\star}) = \tfrac{1}{14}$, so this bound is tight"),
+        (
+            "descent",
+            r"instance with $f(x_{3}) - f(x_{\star}) \ge \frac{1}{14}$ in some dimension, so this bound is tight",
+        ),
         ("refuted", r"The claimed bound $\frac{5}{86}$ is therefore false"),
         ("infeasible", "These conditions contradict each other"),
         ("unbounded", "no finite bound holds"),

@@ -38,6 +38,13 @@ def test_a_counterexample_is_shown_in_place_of_the_witness():
     assert "The counterexample lies in" in smaller.to_latex()
 
 
+def test_values_that_no_member_has_are_not_shown():
+    exported = certificate("restricted secant")
+    table, text = export.counterexample_table(exported.theorem), exported.to_latex()
+    assert exported.theorem.status == "tight" and table.splitlines()[1].split() == ["f", "point", "gradient"]
+    assert r"\text{point}" in text and r"$f(\cdot)$" not in text and "leaves out the values of $f$" in text
+
+
 def test_a_rounded_number_is_marked():
     content = certificate("descent").theorem.content
     shift = fmpq(1, 3**400)

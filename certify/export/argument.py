@@ -1,24 +1,22 @@
 """The proof of a theorem: the inequalities that it uses, and an identity for each conclusion."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 
 from ..kernel import limits
-from ..kernel.certificate import Content
+from ..kernel.certificate import Content, Obligation
 from ..kernel.classes import UserDefined
 from ..kernel.errors import CertifyError
 from ..kernel.forms import Form, Matrix
 from ..kernel.numbers import ONE, Number, is_zero, total
 from ..kernel.parser import parse
 from ..kernel.printer import Printer
-from ..kernel.proof import Multiplier, Proof, remainder
+from ..kernel.proof import Multiplier, remainder
 from ..kernel.ranges import Condition, Facts, Range, enter
 from ..kernel.statement import Sample, Statement
 from .document import Display, Paragraph, counted, inline, listed
 from .layout import width
-from .notation import Notation
-from .setting import matrix_rows
+from .notation import Notation, matrix_rows
 from .squares import explicit
 
 # A proof past any of these is summarised. The last is a width: about two pages of formulas.
@@ -27,30 +25,9 @@ _INLINE = 130
 _EXPANDING = "Expanding both sides shows that"
 
 
-@dataclass(frozen=True)
-class Part:
-    """The proof that goal <= 0, in a statement to which the earlier lemmas are applied."""
-
-    statement: Statement
-    goal: Form
-    proof: Proof
-
-
-def _parts(content: Content) -> Iterator[Part]:
-    """The lemmas, the bound and the floor, in this order."""
-    statement = content.statement
-    for lemma in content.lemmas:
-        yield Part(statement, lemma.goal(), lemma.proof)
-        statement = lemma.applied(statement)
-    if content.upper:
-        yield Part(statement, content.upper.goal(content.statement), content.upper.proof)
-    if content.floor and statement.recurrence and statement.recurrence.floor:
-        yield Part(statement, statement.recurrence.floor - statement.recurrence.potential, content.floor)
-
-
-def readable_parts(content: Content) -> list[Part] | None:
+def readable_parts(content: Content) -> list[Obligation] | None:
     """The parts with explicit squares, if they are small enough to try printing."""
-    parts, printer = list(_parts(content)), Printer()
+    parts, printer = list(content.obligations()), Printer()
     multipliers = [multiplier for part in parts for multiplier in part.proof.multipliers]
     if len(multipliers) > MOST_CONSTRAINTS or len(content.statement.free) > MOST_VECTORS:
         return None
@@ -58,14 +35,13 @@ def readable_parts(content: Content) -> list[Part] | None:
         return None
     try:
         with limits.budget(MOST_WORK):
-            return [Part(p.statement, p.goal, explicit(p.statement, p.goal, p.proof)) for p in parts]
+            return [part._replace(proof=explicit(*part)) for part in parts]
     except CertifyError:
         return None
 
 
-def size(paragraphs: Sequence[Paragraph]) -> float:
-    displays = [piece for paragraph in paragraphs for piece in paragraph if isinstance(piece, Display)]
-    return sum(width(row) for display in displays for row in display.rows)
+def size(paragraph: Paragraph) -> float:
+    return sum(width(row) for piece in paragraph if isinstance(piece, Display) for row in piece.rows)
 
 
 def _owners(statement: Statement) -> dict[str, int]:
@@ -77,52 +53,47 @@ def _owners(statement: Statement) -> dict[str, int]:
     }
 
 
-def summary(content: Content, notation: Notation) -> list[Paragraph]:
+def summary(content: Content, notation: Notation) -> Paragraph:
     statement, owners = content.statement, _owners(content.statement)
-    multipliers = [multiplier for part in _parts(content) for multiplier in part.proof.multipliers]
+    multipliers = [multiplier for part in content.obligations() for multiplier in part.proof.multipliers]
     sources = Counter(owners.get(multiplier.rule) for multiplier in multipliers)
     shares = [
         f"{count} from the " + ("hypotheses" if k is None else f"class of ${notation.functions[k]}$")
         for k, count in sources.items()
     ]
-    lemmas = f" It first shows that {counted(sum(len(x.vanishing) for x in content.lemmas), 'vector')} must vanish."
+    lemmas = f" It first proves {counted(sum(len(x.vanishing) for x in content.lemmas), 'equation')} between vectors."
     text = (
         f"The proof is too large to print. It adds up {counted(len(multipliers), 'weighted constraint')}"
         f"{f' ({listed(shares)})' if shares else ''} and a sum of squares in {counted(len(statement.free), 'vector')}."
         f"{lemmas if content.lemmas else ''} The certificate holds every weight, and its identities and signs were"
         " checked in exact arithmetic."
     )
-    return [[text]]
+    return [text]
 
 
 class Argument:
-    """`known` holds the symbols that the theorem defined: V, the next V, and the hypotheses that are matrices."""
-
-    def __init__(self, content: Content, notation: Notation, known: Mapping[str, str], parts: Sequence[Part]) -> None:
-        self.content, self.notation, self.known, self.parts = content, notation, known, parts
+    def __init__(self, content: Content, notation: Notation, parts: Sequence[Obligation]) -> None:
+        self.content, self.notation, self.parts = content, notation, parts
         self.statement, self.owners = content.statement, _owners(content.statement)
         self.labels: dict[tuple[str, tuple[int, ...]], str] = {}
         self.letters: list[str] = []
 
-    def paragraphs(self) -> list[Paragraph]:
-        content, found = self.content, [self._constraints()]
-        parts = iter(self.parts)
-        for lemma in content.lemmas:
-            part = next(parts)
-            vectors, combination = self.notation.vectors, self.notation.combination
-            rows = [f"{vectors[k]} = {combination(terms)}" for k, terms in lemma.vanishing.items()]
-            identity = self._identity(self.notation.form(-part.goal), part)
-            found.append([*identity, "So each square on the left vanishes, and from here on", Display(rows)])
+    def paragraph(self) -> Paragraph:
+        content, notation, parts, found = self.content, self.notation, iter(self.parts), self._constraints()
+        for lemma, part in zip(content.lemmas, parts):
+            rows = [f"{notation.vectors[k]} = {notation.combination(terms)}" for k, terms in lemma.vanishing.items()]
+            found += self._identity(notation.form(-part.goal), part)
+            found += ["So each square on the left vanishes, and from here on", Display(rows)] if rows else []
         if content.upper:
             left, ending = self._bound(content.upper.bound, content.upper.weights)
-            found.append([*self._identity(left, next(parts)), ending])
+            found += [*self._identity(left, next(parts)), ending]
         if content.floor and (recurrence := self.statement.recurrence) and (floor := recurrence.floor):
-            left = f"{self.known['V']} + {self.notation.form(-floor)}".replace("+ -", "- ")
-            identity = self._identity(left, next(parts), "Likewise," if content.upper else _EXPANDING)
-            found.append([*identity, f"This proves the lower bound on ${self.known['V']}$."])
+            left = f"{notation.V} + {notation.form(-floor)}".replace("+ -", "- ")
+            found += self._identity(left, next(parts), "Likewise," if content.upper else _EXPANDING)
+            found.append(f"This proves the lower bound on ${notation.V}$.")
         if content.range and not content.range.only_at_point:
-            found.append(self._signs(content.range))
-        return [[piece for paragraph in found for piece in paragraph]]
+            found += self._signs(content.range)
+        return found
 
     def _bound(self, bound: Number | None, weights: Sequence[Number]) -> tuple[str, str]:
         """The left side of the main identity, and what follows from it."""
@@ -130,13 +101,13 @@ class Argument:
         if bound is None:
             return "-1", "The left side is negative, which is a contradiction."
         if self.statement.recurrence:
-            left = number.weighted([(bound, self.known["V"]), (-ONE, self.known["next V"])])
-            return left, "This proves the inequality for one step, and induction gives it for any number of steps."
+            left = number.weighted([(bound, self.notation.V), (-ONE, self.notation.next_V)])
+            return left, "This proves the inequality for one step, and induction gives the bound along a run."
         metrics = [(-w, self.notation.factor(m)) for w, m in zip(weights, self.statement.metrics) if not is_zero(w)]
         average = "As the least of the metrics is at most this average of them, the bound follows."
         return number.weighted([(bound, ""), *metrics]), average if len(weights) > 1 else "The bound follows."
 
-    def _identity(self, left: str, part: Part, opening: str = _EXPANDING) -> Paragraph:
+    def _identity(self, left: str, part: Obligation, opening: str = _EXPANDING) -> Paragraph:
         notation, terms, matrices = self.notation, [], []
         for multiplier in part.proof.multipliers:
             label = self.labels[multiplier.rule, multiplier.at]
@@ -163,8 +134,8 @@ class Argument:
         for rule, choices in used.items():
             if rule in self.owners:
                 found += self._in_general(rule, list(choices)) or self._one_by_one(rule, list(choices))
-            elif rule in self.known:
-                self.labels[rule, ()] = self.known[rule]
+            elif rule in self.notation.matrices:
+                self.labels[rule, ()] = self.notation.matrices[rule]
             else:
                 form = self.statement.families[rule].matrix(())[0][0]
                 if width(formula := self.notation.form(form)) <= _INLINE:
@@ -231,7 +202,7 @@ class Argument:
             self.labels[rule, at] = label = notation.symbols.numbered("M" if matrix[1:] else "C")
             if matrix[1:]:
                 own = {key: notation.symbols.numbered("a") for key in _auxiliary(matrix)}
-                entries = [[notation.form(form, None, notation.scalars | own) for form in row] for row in matrix]
+                entries = [[notation.form(form, None, {**notation.scalars, **own}) for form in row] for row in matrix]
                 rows += matrix_rows(label, entries)
                 names.append(label)
                 unknowns += own.values()

@@ -1,38 +1,56 @@
 """A witness as a table of points, gradients and values."""
 
-from collections.abc import Callable, Iterator, Sequence
-from decimal import Decimal
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from decimal import Decimal, localcontext
+from functools import partial
 
+from ..kernel.certificate import Content
 from ..kernel.check import Theorem
 from ..kernel.constants import sqrt
-from ..kernel.describe import Wording
+from ..kernel.describe import PlainText
 from ..kernel.errors import InputError
 from ..kernel.numbers import ONE, ZERO, Number, is_parametric, is_zero
 from ..kernel.printer import Printer
 from ..kernel.reals import Real
 from ..kernel.statement import Statement
-from ..kernel.text import quoted
+from ..kernel.text import escaped
 from ..kernel.witness import Instance, Witness
 from ..numbers.convert import sympy_text, to_decimal
 from ..numbers.text import is_too_long
 from .document import Display, Paragraph, Table, counted, inline
 from .layout import width
 from .notation import Notation
-from .numerals import bracketed, decimal_formula
+from .numerals import NEAREST, bracketed, decimal_formula, decimal_text
 from .report import in_parameters, point
 
 MOST_ROWS, MOST_AXES, MOST_CHARACTERS, MOST_WIDTH, MOST_CONSTANTS = 24, 4, 48, 335, 1200
 _DIGITS, _TEXT_AXES = 6, 8
 
 
-class Coordinates:
-    """Every vector of a witness, on axes that are orthogonal and whose squared lengths are `weights`.
+class Shown:
+    """A witness to be shown: every vector, on axes that are orthogonal and whose squared lengths are `weights`.
 
     Axes that nothing uses are left out, and weights with simple roots are taken into the coordinates.
     """
 
-    def __init__(self, statement: Statement, witness: Witness) -> None:
-        values = Instance(statement, witness).coordinates
+    def __init__(self, theorem: Theorem, witness: Witness, statement: Statement | None = None) -> None:
+        self.witness, self.statement = witness, statement or theorem.content.statement
+        self.is_real = theorem.realisable or bool(
+            theorem.content.counterexample and witness is not theorem.content.witness
+        )
+        self.title = (
+            "Counterexample"
+            if theorem.verdict == "false"
+            else "Instance"
+            if self.is_real
+            else "Solution of the relaxation"
+        )
+        # The member that such a witness stands for has the gradients, but other values.
+        functions = self.statement.functions
+        self.without_values = [
+            k for k, f in enumerate(functions) if self.is_real and f.samples and not f.kind.constrains_values
+        ]
+        values = Instance(self.statement, witness).coordinates
         used = {k for u in witness.vectors.values() for k, x in enumerate(u) if not is_zero(x)}
         axes = [(k, weight) for k, weight in enumerate(witness.weights) if k in used and not is_zero(weight)]
         lengths = {k: sqrt(weight) for k, weight in axes} if all(_has_simple_root(w) for _, w in axes) else {}
@@ -41,28 +59,46 @@ class Coordinates:
             index: [lengths.get(k, ONE) * u.get(k, ZERO) for k, _ in axes] or [ZERO] for index, u in values.items()
         }
         self.is_orthonormal = len(lengths) == len(axes)
-        samples = [sample for function in statement.functions for sample in function.samples]
+        self.is_parametric = any(is_parametric(x) for u in (self.weights, *self.vectors.values()) for x in u)
+        samples = [sample for function in functions for sample in function.samples]
         self.other_vectors = sorted(set(values) - {index for sample in samples for index in sample.vectors})
-        self.other_scalars = sorted(set(range(len(statement.scalars))) - {sample.value for sample in samples})
+        self.other_scalars = sorted(set(range(len(witness.scalars))) - {sample.value for sample in samples})
 
-    def is_parametric(self) -> bool:
-        return any(is_parametric(x) for u in (self.weights, *self.vectors.values()) for x in u)
+    def has_values(self, k: int) -> bool:
+        return self.statement.functions[k].kind.has_values and k not in self.without_values
+
+    def rows(
+        self,
+        k: int,
+        names: Mapping[int, str],
+        vector: Callable[[Sequence[Number]], str],
+        number: Callable[[Number], str],
+    ) -> Iterator[list[str]]:
+        """A row for each sample of a function: the name of its point, its vectors, and its value."""
+        for a in self.statement.functions[k].samples:
+            value = [number(self.witness.scalars[a.value])] if a.value is not None and self.has_values(k) else []
+            yield [names[a.vectors[0]], *(vector(self.vectors[index]) for index in a.vectors), *value]
+
+
+def simplest(content: Content) -> Witness:
+    if (witness := content.counterexample or content.witness) is None:
+        raise InputError("this certificate holds no instance: prove the problem again without --upper-only")
+    return witness
 
 
 def _has_simple_root(x: Number) -> bool:
     return not isinstance(x, Real) and (x.height_bits() <= 10 or (x.p * x.q).is_square())
 
 
-def tables(notation: Notation, witness: Witness, rounded: bool) -> tuple[str, Paragraph] | None:
+def tables(notation: Notation, found: Shown, rounded: bool) -> tuple[str, Paragraph] | None:
     """Where the witness lies, then its numbers, exact or `rounded`. None if that is too much to read."""
-    statement, printer = notation.statement, Printer()
+    statement, witness, printer = notation.statement, found.witness, Printer()
     numbers = [*witness.weights, *witness.scalars, *(x for u in witness.vectors.values() for x in u)]
     if len(notation.samples) > MOST_ROWS:
         return None
     if any(is_parametric(x) if rounded else len(printer(x)) > 3 * MOST_CHARACTERS for x in numbers):
         return None
-    found = Coordinates(statement, witness)
-    if len(found.weights) > MOST_AXES or (rounded and found.is_parametric()):
+    if len(found.weights) > MOST_AXES or (rounded and found.is_parametric):
         return None
 
     def cell(values: Sequence[Number], weights: Sequence[Number] = (ONE,)) -> str:
@@ -74,26 +110,21 @@ def tables(notation: Notation, witness: Witness, rounded: bool) -> tuple[str, Pa
         )
         return r"\approx " * mark + (bracketed(text) if values[1:] else text)
 
-    def vector(index: int) -> str:
-        return cell(found.vectors[index], found.weights)
-
+    vector = partial(cell, weights=found.weights)
     space = r"$\mathbb{R}" + (f"^{{{len(found.weights)}}}$" if found.weights[1:] else "$")
     if not (found.is_orthonormal or rounded):
         axes = "orthogonal axes of squared lengths" if found.weights[1:] else "an axis of squared length"
         space += f", on {axes} {inline(map(notation.number, found.weights))}"
     pieces = Paragraph()
     for k, function in enumerate(statement.functions):
-        name, rows = notation.functions[k], []
-        for a in function.samples:
-            value = [] if a.value is None else [cell([witness.scalars[a.value]])]
-            rows.append([notation.point(a), *map(vector, a.vectors), *value])
+        name, rows = notation.functions[k], list(found.rows(k, notation.vectors, vector, lambda x: cell([x])))
         default = r"\text{subgradient}" if function.kind.has_values else rf"\text{{image in }} {name}(\cdot)"
         answers = notation.answers(k, r"\cdot") or [default]
-        head = ["", r"\text{point}", *answers, *[rf"{name}(\cdot)"] * function.kind.has_values]
+        head = ["", r"\text{point}", *answers, *[rf"{name}(\cdot)"] * found.has_values(k)]
         if sum(max(map(width, column)) + 12 for column in zip(head, *rows)) > MOST_WIDTH:
             return None
         pieces += [Table(head, rows)] if rows else []
-    others = [f"{notation.vectors[k]} = {vector(k)}" for k in found.other_vectors if k in statement.free]
+    others = [f"{notation.vectors[k]} = {vector(found.vectors[k])}" for k in found.other_vectors if k in statement.free]
     others += [f"{notation.scalars[k]} = {cell([witness.scalars[k]])}" for k in found.other_scalars]
     pieces += ["Besides,", Display([row.replace(r"= \approx", r"\approx") for row in others])] if others else []
     # Beside a rate, an instance shows only that this potential can do no better: it earns no constants of its own.
@@ -104,20 +135,18 @@ def tables(notation: Notation, witness: Witness, rounded: bool) -> tuple[str, Pa
 
 def counterexample_table(theorem: Theorem) -> str:
     """The counterexample, or else the witness, as plain text. A number that is too long is rounded, and marked."""
-    content = theorem.content
-    if (witness := content.counterexample or content.witness) is None:
-        raise InputError("this certificate holds no instance: prove the problem again without --upper-only")
-    statement, found = content.statement, Coordinates(content.statement, witness)
+    found, names = Shown(theorem, simplest(theorem.content)), PlainText(theorem.content)
+    statement, witness = found.statement, found.witness
 
     def number(x: Number) -> str:
         if is_parametric(x):
-            return in_parameters(theorem, sympy_text(x))
+            return escaped(in_parameters(theorem, sympy_text(x)))
         if not is_too_long(x) and len(text := sympy_text(x)) <= MOST_CHARACTERS // min(len(found.weights), 2):
             return text
         return _rounded(_length(x))
 
     # Where the axes' lengths would be rounded anyway, plain coordinates are easier to read.
-    rounded = not found.is_parametric() and any(number(weight).startswith("~") for weight in found.weights)
+    rounded = not found.is_parametric and any(number(weight).startswith("~") for weight in found.weights)
 
     def coordinate(x: Number, weight: Number) -> str:
         return _rounded(_length(x, weight)) if rounded and not is_zero(x) else number(x)
@@ -126,25 +155,18 @@ def counterexample_table(theorem: Theorem) -> str:
         entries = [*map(coordinate, values[:_TEXT_AXES], found.weights), *["..."] * (len(values) > _TEXT_AXES)]
         return f"({', '.join(entries)})" if entries[1:] else entries[0]
 
-    real = bool(content.counterexample) or theorem.realisable
-    kind = "Counterexample" if theorem.verdict == "false" else "Instance" if real else "Solution of the relaxation"
-    where = "".join(f", {name} = {value}" for name, value in (point(theorem) or {}).items())
-    lines = [f"{kind} in {counted(len(found.weights), 'dimension')}{where}"]
+    where = "".join(escaped(f", {name} = {value}") for name, value in (point(theorem) or {}).items())
+    lines = [f"{found.title} in {counted(len(found.weights), 'dimension')}{where}"]
     lines[0] += ", for every large enough t:" if witness.growing else ":"
-    for function in statement.functions:
-        answers = ["gradient", "value"] if function.kind.has_values else ["image"] * (function.kind.sample_size() - 1)
-        rows = [[quoted(function.name), "point", *answers]]
-        for a in function.samples:
-            value = [] if a.value is None else [number(witness.scalars[a.value])]
-            rows.append(
-                [quoted(statement.vectors[a.vectors[0]]), *(vector(found.vectors[k]) for k in a.vectors), *value]
-            )
-        lines += _aligned(rows) if function.samples else []
-    lines += [f"  {quoted(statement.vectors[k])} = {vector(found.vectors[k])}" for k in found.other_vectors]
-    lines += [f"  {quoted(statement.scalars[k])} = {number(witness.scalars[k])}" for k in found.other_scalars]
+    for k, function in enumerate(statement.functions):
+        answers = ["gradient" if function.kind.has_values else "image"] * (function.kind.sample_size() - 1)
+        head = [names.functions[k], "point", *answers, *["value"] * found.has_values(k)]
+        lines += _aligned([head, *found.rows(k, names.vectors, vector, number)]) if function.samples else []
+    lines += [f"  {names.vectors[k]} = {vector(found.vectors[k])}" for k in found.other_vectors]
+    lines += [f"  {names.scalars[k]} = {number(witness.scalars[k])}" for k in found.other_scalars]
     if not (found.is_orthonormal or rounded):
         lines.append(f"The axes are orthogonal, and their squared lengths are {vector(found.weights)}.")
-    lines.append(_outcome(theorem, witness, number))
+    lines.append(_outcome(theorem, witness, names, number))
     if any("~" in line or "..." in line for line in lines):
         lines.append("A number after ~ is rounded. The certificate holds all the exact values.")
     return "\n".join(lines)
@@ -154,20 +176,20 @@ def _length(x: Number, weight: Number = ONE) -> Decimal:
     """A coordinate on an axis of this weight, as a decimal on an axis of length 1."""
     if is_zero(x):
         return Decimal(0)
-    return to_decimal(x, 2 * _DIGITS, up=False) * abs(to_decimal(weight, 2 * _DIGITS, up=False)).sqrt()
+    with localcontext(NEAREST):
+        return to_decimal(x, 2 * _DIGITS, up=False) * abs(to_decimal(weight, 2 * _DIGITS, up=False)).sqrt()
 
 
 def _rounded(x: Decimal) -> str:
-    return f"~{x:.{_DIGITS}g}"
+    return "~" + decimal_text(x, _DIGITS)
 
 
-def _outcome(theorem: Theorem, witness: Witness, number: Callable[[Number], str]) -> str:
+def _outcome(theorem: Theorem, witness: Witness, names: PlainText, number: Callable[[Number], str]) -> str:
     statement, claim = theorem.content.statement, theorem.content.claim
-    wording, value = Wording(statement), Instance(statement, witness).value(statement.metrics[0])
-    metric = wording.form(statement.metrics[0])
+    metric, value = names.form(statement.metrics[0]), Instance(statement, witness).value(statement.metrics[0])
     if statement.recurrence:
-        metric = "V <= 1, and after the step V"
-    elif wording.number.constants or len(metric) > 2 * MOST_CHARACTERS:
+        metric = f"{names.V} <= 1, and after the step {names.V}"
+    elif names.number.constants() or len(metric) > 2 * MOST_CHARACTERS:
         metric = "the metric"
     reached = (
         f"every metric is at least {number(witness.bound)}" if statement.metrics[1:] else f"{metric} = {number(value)}"

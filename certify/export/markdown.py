@@ -1,6 +1,9 @@
 """A document as Markdown, with formulas between dollar signs as Jupyter and GitHub show them."""
 
+import unicodedata
+
 from ..kernel.check import Theorem
+from ..kernel.text import escaped
 from . import layout
 from .compose import compose
 from .document import Display, Document, Paragraph, Piece, Table, Verbatim
@@ -23,9 +26,7 @@ def _paragraph(paragraph: Paragraph) -> str:
 
 def _piece(piece: Piece) -> str:
     if isinstance(piece, Verbatim):
-        # Entities are inert in Markdown and HTML, and MathJax does not look inside <code>.
-        text = "".join(c if c.isalnum() or c == " " else f"&#{ord(c)};" for c in piece.text)
-        return f"<code>{text}</code>{piece.end} "
+        return f"{_verbatim(piece.text)}{piece.end} "
     if isinstance(piece, Display):
         lines = layout.lines(piece, _WIDTH)
         body = " \\\\\n".join(lines)
@@ -35,6 +36,24 @@ def _piece(piece: Piece) -> str:
         head, *rows = (" | ".join(cell and f"${cell}$" for cell in row) for row in (piece.head, *piece.rows))
         return "\n\n" + "\n".join(f"| {row} |" for row in (head, " | ".join(["---"] * len(piece.head)), *rows)) + "\n\n"
     return piece + " "
+
+
+def _verbatim(text: str) -> str:
+    """A name that could mislead is also given escaped, and only so if it could hide or turn the line round."""
+    if escaped(text) == text or not all(map(_is_visible, text)):
+        return _code(escaped(text))
+    return f"{_code(text)} ({_code(escaped(text))})"
+
+
+def _is_visible(c: str) -> bool:
+    return c.isascii() or (
+        c.isalpha() and unicodedata.bidirectional(c) == "L" and "FILLER" not in unicodedata.name(c, "")
+    )
+
+
+def _code(text: str) -> str:
+    # Entities are inert in Markdown and HTML, and MathJax does not look inside <code>.
+    return "<code>" + "".join(c if c.isalnum() or c == " " else f"&#{ord(c)};" for c in text) + "</code>"
 
 
 def to_markdown(theorem: Theorem, certificate: str | bytes) -> str:

@@ -2,56 +2,134 @@
 
 from __future__ import annotations
 
-from collections.abc import Container, Iterable, Mapping
+from collections.abc import Container, Iterator, Mapping, Sequence
 
-from ..kernel.check import Theorem
+from ..kernel.certificate import Content
 from ..kernel.classes import UserDefined
+from ..kernel.errors import InputError
 from ..kernel.forms import Form, Terms, Vec
 from ..kernel.functions import BlockPartition
 from ..kernel.numbers import ONE, ZERO, Number, is_nonnegative, is_zero
 from ..kernel.operators import Transpose
-from ..kernel.statement import Function, Hypothesis, Sample
+from ..kernel.parser import parse
+from ..kernel.precision import cached
+from ..kernel.ranges import Facts, enter, parameter
+from ..kernel.statement import Hypothesis, Sample
+from .layout import width
 from .numerals import Numerals, bracketed
 from .symbols import Symbols
 
+_MATRIX_WIDTH = 230
+
+
+def matrix_rows(name: str, entries: Sequence[Sequence[str]]) -> list[str]:
+    """A symmetric matrix, or if that is too wide each entry of its upper triangle."""
+    if len(entries) <= 6 and sum(max(map(width, column)) + 10 for column in entries) <= _MATRIX_WIDTH:
+        body = r" \\ ".join(" & ".join(row) for row in entries)
+        return [rf"{name} := {{\begin{{pmatrix}} {body} \end{{pmatrix}}}}"]
+    size = len(entries)
+    return [f"{name}[{i + 1},{j + 1}] := {entries[i][j]}" for i in range(size) for j in range(i, size)]
+
 
 class Notation:
-    """An answer of an oracle is written f(x), grad f(x) or A(x) where that says which it is, and else by its name."""
+    """LaTeX's notation for the kernel's `Outline`.
 
-    def __init__(self, theorem: Theorem) -> None:
-        content = theorem.content
+    An answer of an oracle is written f(x), grad f(x) or A(x) where that says which it is, and else by its name. Those
+    of the first kind are `implicit`. `matrices` holds the symbols of the hypotheses that are matrices.
+    """
+
+    at_most, at_least = r"\le", r"\ge"
+
+    def __init__(self, content: Content) -> None:
         self.statement = statement = content.statement
-        parameters = [*content.range.point, *(root[0] for root in content.range.roots)] if content.range else []
-        parameters += ["t"] if content.witness and content.witness.growing else []
+        self.span = content.range
         names = [function.name for function in statement.functions]
-        self.symbols = Symbols(parameters, [*names, *statement.vectors, *statement.scalars])
-        self.number = Numerals(self.symbols)
-        self.functions = [self.symbols.of(name, "f") for name in names]
+        self.symbols = symbols = Symbols(content.parameters(), [*names, *statement.vectors, *statement.scalars])
+        self.number = Numerals(symbols)
+        self.functions: Sequence[str] = [symbols.of(name, "f") for name in names]
         self.samples = [(k, a) for k, function in enumerate(statement.functions) for a in function.samples]
-        self.vectors: dict[int, str] = {}
-        self.scalars: dict[int, str] = {}
+        vectors, scalars = self._answers_named()
+        for own, given, letter in ((vectors, statement.vectors, "x"), (scalars, statement.scalars, "e")):
+            own |= {k: symbols.of(name, letter) for k, name in enumerate(given) if k not in own}
+        self.vectors: Mapping[int, str] = vectors
+        self.scalars: Mapping[int, str] = scalars
+        self.dimension = symbols.fresh("d", "n", "N")
+        self.matrices = {
+            f"hypothesis {k}": symbols.numbered("H") for k, h in enumerate(statement.hypotheses) if h.matrix[1:]
+        }
+        self.V = self.next_V = self.k = ""
+        if statement.recurrence:
+            self.V, self.k = symbols.fresh("V", "W", r"\mathcal{V}"), symbols.fresh("k", "j", "m", r"\ell")
+            self.next_V = symbols.fresh(self.V + "^{+}")
+        self._zero = {index for index, terms in statement.definitions.items() if not terms}
+
+    def _answers_named(self) -> tuple[dict[int, str], dict[int, str]]:
+        """The symbols of the sampled points, and of the vectors and scalars that are written as answers at them."""
+        statement, vectors, scalars = self.statement, dict[int, str](), dict[int, str]()
         # Partitions come last, as what they split is most often a gradient.
         splits = [pair for pair in self.samples if isinstance(statement.functions[pair[0]].kind, BlockPartition)]
         calls = [pair for pair in self.samples if not isinstance(statement.functions[pair[0]].kind, BlockPartition)]
         points = {a.vectors[0] for _, a in calls}
         self.gradients = {index for _, a in self.samples for index in a.vectors[1:]} - points
-        self.implicit_vectors: set[int] = set()
+        self.implicit: set[str] = set()
         for k, sample in calls + splits:
-            if (at := sample.vectors[0]) not in self.vectors:
-                self.vectors[at] = self.symbols.of(statement.vectors[at], "x")
-            x = self.vectors[at]
-            for index, answer in zip(sample.vectors[1:], self.answers(k, x)):
-                if index not in self.vectors and index not in points and self.symbols.take(answer):
-                    self.vectors[index] = answer
-                    self.implicit_vectors.add(index)
-            value = self.value(k, x)
-            if sample.value is not None and sample.value not in self.scalars and value and self.symbols.take(value):
-                self.scalars[sample.value] = value
-        self.implicit_scalars = set(self.scalars)
-        for own, given, letter in ((self.vectors, statement.vectors, "x"), (self.scalars, statement.scalars, "e")):
-            own |= {k: self.symbols.of(name, letter) for k, name in enumerate(given) if k not in own}
-        self.dimension = self.symbols.fresh("d", "n", "N")
-        self._zero = {index for index, terms in statement.definitions.items() if not terms}
+            if (at := sample.vectors[0]) not in vectors:
+                vectors[at] = self.symbols.of(statement.vectors[at], "x")
+            for index, answer in zip(sample.vectors[1:], self.answers(k, vectors[at])):
+                if index not in vectors and index not in points and self.symbols.take(answer):
+                    vectors[index] = answer
+                    self.implicit.add(answer)
+            value = self.value(k, vectors[at])
+            if sample.value is not None and sample.value not in scalars and value and self.symbols.take(value):
+                scalars[sample.value] = value
+                self.implicit.add(value)
+        return vectors, scalars
+
+    def parameter(self, name: str) -> str:
+        return self.symbols.parameter(name)
+
+    def inline(self, formula: str) -> str:
+        return f"${formula}$"
+
+    def smallest(self, formulas: Sequence[str]) -> str:
+        return r"\min" + bracketed(", ".join(formulas))
+
+    def decayed(self, rate: Number) -> str:
+        factor = self.number.factor(rate)
+        base = bracketed(self.number(rate)) if " " in factor or "{" in factor else factor
+        return f"{base}^{{{self.k}}} {self.V}_{{0}}"
+
+    def decay(self, rate: Number) -> str:
+        return rf"{self.V}_{{{self.k}}} \le {self.decayed(rate)}"
+
+    @cached
+    def _values(self) -> tuple[dict[str, Number], dict[str, Number]]:
+        """The range's names: with those that its roots define kept as symbols, and with these written out."""
+        facts, span = Facts(), self.span
+        values = enter(span, facts) if span else {}
+        roots = span.roots if span and not span.only_at_point else ()
+        return values | {name: parameter(name, facts) for name, _, _ in roots}, values
+
+    def spelt(self, text: str) -> str:
+        symbolic, written_out = self._values
+        try:
+            return self.number(parse(text, symbolic))
+        except InputError:  # a divisor or a radicand whose sign is known only through the roots
+            return self.number(parse(text, written_out))
+
+    def sample(self, function: int, sample: Sample) -> Iterator[str]:
+        """What a sample says that its notation does not."""
+        kind = self.statement.functions[function].kind
+        x, *given = (self.vectors[index] for index in sample.vectors)
+        name, value = self.functions[function], self.value(function, x)
+        if isinstance(kind, UserDefined) and sample.value is not None:
+            yield rf"({given[0]}, {self.scalars[sample.value]}) \in \operatorname{{oracle}}_{{{name}}}({x})"
+        elif answers := self.answers(function, x):
+            yield from (f"{answer} = {own}" for answer, own in zip(answers, given) if answer != own)
+        else:
+            yield given[0] + (r" \in \partial " if kind.has_values else r" \in ") + f"{name}({x})"
+        if value and sample.value is not None and value != self.scalars[sample.value]:
+            yield f"{value} = {self.scalars[sample.value]}"
 
     def answers(self, function: int, x: str) -> list[str]:
         """The vectors that the oracle gives at x, if the class leaves it no choice."""
@@ -67,9 +145,6 @@ class Notation:
 
     def point(self, sample: Sample) -> str:
         return self.vectors[sample.vectors[0]]
-
-    def name(self, function: Function) -> str:
-        return self.symbols.of(function.name, "f")
 
     def combination(self, terms: Terms, vectors: Mapping[int, str] | None = None) -> str:
         kept = {k: c for k, c in terms.items() if k not in self._zero}
@@ -138,6 +213,3 @@ class Notation:
         relation = "=" if hypothesis.equality else r"\ge" if turned else r"\le"
         sign = ONE if turned else -ONE
         return f"{self.form(sign * rest)} {relation} {self.number(-sign * form.constant)}"
-
-    def sum_of_functions(self, terms: Iterable[tuple[Number, int]], at: str = "") -> str:
-        return self.number.weighted((weight, self.functions[k] + at) for weight, k in terms)

@@ -3,7 +3,7 @@
 import re
 from collections import deque
 from collections.abc import Iterable
-from decimal import Decimal
+from decimal import MAX_EMAX, MIN_EMIN, ROUND_HALF_EVEN, Context, Decimal, localcontext
 from fractions import Fraction
 from functools import reduce
 from math import inf
@@ -11,7 +11,7 @@ from math import inf
 from flint import fmpq, fmpq_mpoly, fmpz
 
 from ..kernel.numbers import Number, is_nonnegative, is_parametric, is_zero
-from ..kernel.reals import Atom, Real, polynomial
+from ..kernel.reals import Atom, Real, lowest_first, polynomial
 from ..kernel.text import signed_sum
 from ..numbers.convert import exact, to_decimal, to_float
 from .document import Display, Paragraph
@@ -20,6 +20,8 @@ from .symbols import Symbols
 
 _INLINE_BOUND, _INLINE, _INLINE_PARAMETRIC, _UNBROKEN = 32, 66, 130, 220  # widths
 _GROUP = 10  # digits
+# Every field is given, so that neither the caller's context nor the default one plays a part.
+NEAREST = Context(28, ROUND_HALF_EVEN, MIN_EMIN, MAX_EMAX, capitals=1, clamp=0, flags=[], traps=[])
 
 
 def bracketed(formula: str, left: str = "(", right: str = ")") -> str:
@@ -33,8 +35,13 @@ def approximately(x: Number, digits: int, up: bool | None) -> str:
     return decimal_formula(to_decimal(x, digits + (10 if up is None else 0), bool(up)), digits)
 
 
+def decimal_text(decimal: Decimal, digits: int) -> str:
+    with localcontext(NEAREST):
+        return f"{decimal:.{digits}g}"
+
+
 def decimal_formula(decimal: Decimal, digits: int) -> str:
-    return re.sub(r"e\+?(.*)", r" \\times 10^{\1}", f"{decimal:.{digits}g}")
+    return re.sub(r"e\+?(.*)", r" \\times 10^{\1}", decimal_text(decimal, digits))
 
 
 def _integer(n: fmpz) -> str:
@@ -77,11 +84,17 @@ class Numerals:
         negative, text = self.signed(x)
         return bracketed("-" + text) if negative else text
 
-    def bound(self, x: Number, name: str, up: bool) -> str:
-        """A bound. If it is long it gets this name, and a decimal that is rounded to the safe side."""
+    def bound(self, x: Number, up: bool, name: str = "") -> str:
+        """A bound. If it is long it gets a name, and a decimal that is rounded to the safe side."""
         negative, text, _ = self._spelt(x)
         if text not in self._names and width(text) > (_INLINE if is_parametric(x) else _INLINE_BOUND):
-            self._define(text, self.symbols.fresh(name), -x if negative else x, 12, up != negative)
+            self._define(
+                text,
+                self.symbols.fresh(name or (r"\tau" if up else r"\sigma")),
+                -x if negative else x,
+                12,
+                up != negative,
+            )
         return self(x).replace(r"\tfrac", r"\frac")
 
     def weighted(self, terms: Iterable[tuple[Number, str]]) -> str:
@@ -141,7 +154,8 @@ class Numerals:
     def _spelt(self, x: Number) -> tuple[bool, str, bool]:
         """The sign, the rest, and whether that is a sum."""
         if isinstance(x, Real):
-            self._spell_atoms(x.atoms)
+            for atom in lowest_first(x.atoms, skip=lambda atom: atom.key in self._atoms):
+                self._atoms[atom.key] = self._atoms.get(atom.key) or self._atom(atom)
             (top, above), (bottom, below) = self._factored(x, x.num), self._factored(x, x.den)
             content = top / bottom
         else:
@@ -180,20 +194,9 @@ class Numerals:
             terms.append((c < 0, _product([_integer(abs(c.p)), *factors])))
         return _positive_first(terms)
 
-    def _spell_atoms(self, atoms: Iterable[Atom]) -> None:
-        # Lowest first, in a loop: roots can be nested more deeply than Python recurses.
-        new: dict[str, Atom] = {}
-        waiting = list(atoms)
-        while waiting:
-            if (atom := waiting.pop()).key not in self._atoms and atom.key not in new:
-                new[atom.key] = atom
-                waiting += atom.parents
-        for key in sorted(new):
-            self._atoms[key] = self._atom(new[key])
-
     def _atom(self, atom: Atom) -> str:
         if not atom.args:
-            return r"\pi" if atom.kind == "pi" else self.symbols.parameter(atom.kind.removeprefix("parameter "))
+            return self.symbols.parameter(atom.parameter) if atom.parameter else r"\pi"
         if atom.kind == "rootof":
             rank, *descending = atom.args
             z, degree = self.symbols.fresh("X", "Z", "Y"), len(descending) - 1

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from threading import Lock
 from typing import Any
 
 from ..kernel.check import Theorem
@@ -10,19 +11,20 @@ from ..kernel.errors import InputError, Rejected
 from ..kernel.numbers import ONE, Number
 from ..kernel.parser import parse
 from ..kernel.printer import Printer
-from ..kernel.ranges import Facts
 from ..kernel.reader import read
-from ..kernel.statement import Function, Statement
+from ..kernel.statement import Statement
+from ..kernel.text import escaped
 from ..kernel.witness import Witness, check_witness
 from ..numbers.convert import to_float
 from ..proof.writer import write
 from ..sdp.program import solutions
 from . import files
 from .files import require_format
-from .instance import Coordinates
+from .instance import Shown, simplest
 from .symbols import as_maths
 
 _MOST_LABELS, _MOST_PANELS = 12, 4
+_DRAWING = Lock()  # matplotlib's settings are shared between threads
 
 
 def plot_instance(theorem: Theorem, path: files.Path) -> None:
@@ -30,7 +32,7 @@ def plot_instance(theorem: Theorem, path: files.Path) -> None:
     require_format(path)
     from matplotlib import rc_context
 
-    with rc_context({"text.usetex": False}):
+    with _DRAWING, rc_context({"text.usetex": False}):
         picture = figure(theorem)
         with files.replacing(path) as draft:
             picture.savefig(draft)
@@ -43,18 +45,18 @@ def figure(theorem: Theorem) -> Any:
     statement, witness, where = _in_numbers(theorem)
     if not statement.vectors:
         raise InputError("this instance has no point to draw")
-    found = Coordinates(statement, witness)
+    found = Shown(theorem, witness, statement)
     lengths = np.sqrt([max(to_float(weight), 0.0) for weight in found.weights])
     vectors = {index: lengths * [*map(to_float, u)] for index, u in found.vectors.items()}
-    real = bool(theorem.content.counterexample) or theorem.realisable
-    drawn = [f for f in statement.functions if f.samples and f.kind.sample_size() == 2 and len(lengths) == 1]
+    drawn = [
+        k for k, f in enumerate(statement.functions) if f.samples and f.kind.sample_size() == 2 and len(lengths) == 1
+    ]
     picture = Figure(figsize=(6.4, 4.8 + 2.4 * len(drawn[:_MOST_PANELS])), layout="constrained")
     *panels, last = picture.subplots(1 + len(drawn[:_MOST_PANELS]), squeeze=False)[:, 0]
-    for axes, function in zip(panels, drawn):
-        _draw_function(axes, statement, function, vectors, [*map(to_float, witness.scalars)], real)
+    for axes, k in zip(panels, drawn):
+        _draw_function(axes, found, k, vectors)
     _draw_iterates(last, statement, vectors)
-    title = "Counterexample" if theorem.verdict == "false" else "Instance" if real else "Solution of the relaxation"
-    picture.suptitle(title + where, parse_math=False)
+    picture.suptitle(found.title + escaped(where), parse_math=False)
     return picture
 
 
@@ -62,10 +64,9 @@ def _in_numbers(theorem: Theorem) -> tuple[Statement, Witness, str]:
     """The instance at one value of its parameters, and words that say which."""
     content, where = theorem.content, ""
     if span := content.range:
-        content = read(write(replace(content, range=replace(span, only_at_point=True))), Facts())
-        where = " at " + ", ".join(f"{name} = {value}" for name, value in span.point.items())
-    if (witness := content.counterexample or content.witness) is None:
-        raise InputError("this certificate holds no instance: prove the problem again without --upper-only")
+        content = read(write(replace(content, range=replace(span, only_at_point=True))))
+        where = " at " + ", ".join(f"{name} = {''.join(value.split())}" for name, value in span.point.items())
+    witness = simplest(content)
     if not witness.growing:
         return content.statement, witness, where
     for exponent in (1 << k for k in range(8)):
@@ -109,23 +110,25 @@ def _annotate(axes: Any, names: list[str], places: Any) -> None:
     axes.margins(0.1, 0.15)
 
 
-def _draw_function(axes: Any, statement: Statement, function: Function, vectors: Any, scalars: Any, real: bool) -> None:
+def _draw_function(axes: Any, found: Shown, k: int, vectors: Any) -> None:
     import numpy as np
 
     from .interpolant import interpolant
 
-    x, g = (np.array([vectors[a.vectors[k]][0] for a in function.samples]) for k in (0, 1))
-    heights = np.array([scalars[a.value] for a in function.samples]) if function.kind.has_values else g
+    statement, function = found.statement, found.statement.functions[k]
+    scalars: Any = [*map(to_float, found.witness.scalars)]
+    x, g = (np.array([vectors[a.vectors[j]][0] for a in function.samples]) for j in (0, 1))
+    heights = np.array([scalars[a.value] for a in function.samples]) if found.has_values(k) else g
     margin = (np.ptp(x) or 1.0) / 8
-    if real and (curve := interpolant(function.kind, x, g, heights, margin)):
+    if found.is_real and (curve := interpolant(function.kind, x, g, heights, margin)):
         axes.plot(*curve, color="C0", label="a member of the class")
-    if function.kind.has_values:
+    if found.has_values(k):
         ends = np.array([[-margin], [margin]]) / 3
         axes.plot(x + ends, heights + g * ends, color="C1", linewidth=0.8)
     axes.plot(x, heights, "o", color="C1", label="samples")
     _annotate(axes, [statement.vectors[a.vectors[0]] for a in function.samples], zip(x, heights))
     label = _label(function.name)
-    axes.set_ylabel(label.pop("text"), **label)
+    axes.set_ylabel("gradient of " * (k in found.without_values) + label.pop("text"), **label)
     axes.set_xlabel("point")
     axes.legend()
 

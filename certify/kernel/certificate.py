@@ -58,6 +58,10 @@ class Content:
     range: Range | None = None
     counterexample: Witness | None = None
 
+    def parameters(self) -> list[str]:
+        """The names that numbers may hold."""
+        return (self.range.names() if self.range else []) + ["t"] * bool(self.witness and self.witness.growing)
+
     def obligations(self) -> Iterator[Obligation]:
         """The lemmas, the bound and the floor, in this order."""
         reduced, recurrence = self.statement, self.statement.recurrence

@@ -4,9 +4,10 @@ from dataclasses import InitVar, dataclass
 
 from . import layers, limits
 from .certificate import Content
-from .describe import describe
+from .describe import PlainText, describe
 from .errors import Rejected, TooLarge, Undecided, require
 from .numbers import Number, is_nonnegative, is_positive, is_zero, total
+from .outline import Notation, Outline
 from .precision import cached
 from .proof import check_proof
 from .reader import read
@@ -74,9 +75,13 @@ class Theorem:
             return "loose"
         return "tight" if self.status == "tight" and is_zero(claim - self.upper) else "holds"
 
+    def outline(self, notation: Notation) -> Outline:
+        return Outline(self.content, self.realisable, self.status, notation)
+
     def __str__(self) -> str:
         with limits.budget(timed=True):
-            return describe(self)
+            text = PlainText(self.content)
+            return "\n".join(describe(self.outline(text), text, self.verdict))
 
     def __repr__(self) -> str:
         return f"<Theorem: {self.status}>"

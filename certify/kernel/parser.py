@@ -13,7 +13,7 @@ from .numbers import Number, Symbolic, bounded, integer_power, inverse
 NAME = re.compile(r"[^\W\d]\w*")
 _FRACTION = re.compile(r"(-?[0-9]{1,9999})(?:/([1-9][0-9]{0,9999}))?")
 _DECIMAL = re.compile(r"(?=\.?[0-9])([0-9]*)\.?([0-9]*)(?:[eE]([-+]?[0-9]+))?")
-TOKEN = re.compile(rf"{_DECIMAL.pattern}|{NAME.pattern}|\*\*|\S")
+_TOKEN = re.compile(rf"{_DECIMAL.pattern}|{NAME.pattern}|\*\*|\S")
 _FUNCTIONS = ("sqrt", "exp", "log", "cos", "sin")
 RESERVED = {*_FUNCTIONS, "rootof", "pi", "inf"}
 
@@ -49,7 +49,7 @@ def _constants() -> ModuleType:
 class _Parser:
     def __init__(self, text: str, names: Mapping[str, Number]) -> None:
         self.text, self.names = text, names
-        self.tokens = (match[0] for match in TOKEN.finditer(text))
+        self.tokens = (match[0] for match in _TOKEN.finditer(text))
         self.next = next(self.tokens, "")
 
     def take(self) -> str:

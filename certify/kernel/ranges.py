@@ -34,6 +34,12 @@ class Range:
     facts: Sequence[Condition | Sequence[str]]
     only_at_point: bool = False
 
+    def names(self) -> list[str]:
+        return [*self.point, *(name for name, _, _ in self.roots)]
+
+    def conditions(self) -> list[tuple[str, bool, str]]:
+        return [(fact.left, fact.strict, fact.right) for fact in self.facts if isinstance(fact, Condition)]
+
 
 def read_range(value: Any) -> Range:
     def condition(parts: list[str]) -> Condition:

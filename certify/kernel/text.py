@@ -4,7 +4,7 @@ import re
 from collections.abc import Container, Iterable
 
 from . import limits
-from .parser import NAME, RESERVED, TOKEN
+from .parser import RESERVED
 
 _GREEK = "αβγδεζηθκλμξρστφχψωΓΔΘΛΞΣΦΨΩ"  # but for pi, and those that can pass for Latin letters
 _PLAIN = re.compile(rf"[A-Za-z{_GREEK}][A-Za-z0-9_]*(_\*|_\{{[A-Za-z0-9+-]+\}})?")  # as in x0, f_* and g_{t+1}
@@ -13,21 +13,13 @@ _DOUBTFUL = re.compile(f"[^ -~À-ÏÑ-ÖØ-Þà-öø-ÿ{_GREEK}]")
 
 
 def escaped(text: str) -> str:
+    """Text in which each character shows, and shows as what it is."""
     return _DOUBTFUL.sub(lambda match: ascii(match[0])[1:-1], text)
 
 
 def quoted(name: str, taken: Container[str] = ()) -> str:
     """A name that cannot pass for part of a formula, for another name, or for one of those `taken`."""
     return name if _PLAIN.fullmatch(name) and name not in RESERVED and name not in taken else escaped(repr(name))
-
-
-def requoted(formula: str) -> str:
-    """The text of a number on one line, with the names of its parameters `quoted`."""
-
-    def token(match: re.Match[str]) -> str:
-        return quoted(match[0]) if NAME.fullmatch(match[0]) and match[0] not in RESERVED else match[0]
-
-    return charged(" ".join(TOKEN.sub(token, formula).split()))
 
 
 def charged(text: str) -> str:

@@ -45,8 +45,7 @@ def _range(span: Range) -> dict[str, Any]:
 class _Writer:
     def __init__(self, content: Content) -> None:
         self.content, self.statement = content, content.statement
-        span = content.range
-        self.number = Printer([*span.point, *(root[0] for root in span.roots)] if span else [], flat=True)
+        self.number = Printer(content.parameters(), flat=True)
 
     def document(self) -> dict[str, Any]:
         content, upper = self.content, self.content.upper

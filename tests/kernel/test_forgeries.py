@@ -144,7 +144,7 @@ def test_a_counterexample_is_real_and_above_the_claim():
     example = witness(1, {"x": 1, "y": 0})
     theorem = checked(about_x(claim="1/2", counterexample=example))
     assert (theorem.status, theorem.lower, theorem.verdict) == ("unknown", None, "false")
-    assert "There is an instance with |x|^2 >= 1." in str(theorem)
+    assert "There is an instance with |x|^2 >= 1 in some dimension." in str(theorem)
     rejected(about_x(claim="1", counterexample=example), "not above the claim")
     rejected(about_x(counterexample=example), "not above the claim")
     functions = [member("UserDefined", [])]

@@ -10,7 +10,7 @@ def is_real(document):
     theorem = checked(document | {"claim": "-1"})
     real = theorem.lower is not None
     assert (theorem.relaxation_lower is None, theorem.verdict) == (real, "false" if real else "undecided")
-    assert ("There is an instance" in str(theorem), "no real instance" in str(theorem)) == (real, not real)
+    assert ("in some dimension" in str(theorem), "no real instance" in str(theorem)) == (real, not real)
     return real
 
 

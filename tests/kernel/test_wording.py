@@ -1,9 +1,10 @@
 """The printed theorem says what was checked, whatever the names are."""
 
+import json
 from itertools import product
 
 import pytest
-from forge import certificate, checked, fixture, form, member, square, step, upper
+from forge import certificate, checked, fixture, form, member, square, step, upper, witness
 from test_forgeries import shrinking
 
 from certify.kernel.classes import CLASSES, Kind
@@ -28,7 +29,7 @@ def test_every_definition_sample_and_hypothesis_is_listed():
         "x_* is a minimiser of f: g_* = 0",
         "|x_0 - x_*|^2 <= 1",
         "Then f_1 - f_* <= 1/6.",
-        "There is an instance with f_1 - f_* >= 1/6.",
+        "There is an instance with f_1 - f_* >= 1/6 in some dimension, so this bound is tight.",
         "The claim that the worst case is at most 1/6: tight.",
     ]
 
@@ -44,6 +45,63 @@ def about_scalar(name, **more):
 )
 def test_a_name_cannot_pass_for_a_formula_or_a_constant(name):
     assert f"Then {name!a} <= 3." in lines(about_scalar(name))
+
+
+MISLEADING = {
+    "invisible": "\u1160",
+    "invisible after a letter": "c\u3164",
+    "variation selector": "c\ufe0f",
+    "combining": "c\u0338",
+    "right to left": "\u05d0",
+    "Cyrillic": "\u0441",
+    "Greek omicron": "\u03bf",
+    "Greek nu": "\u03bd",
+    "micro sign": "\u00b5",
+    "full width": "\uff43",
+    "mathematical italic": "\U0001d450",
+}
+
+
+def renamed(document, old, new):
+    return json.loads(json.dumps(document).replace(json.dumps(old)[1:-1], json.dumps(new)[1:-1]))
+
+
+@pytest.mark.parametrize("name", MISLEADING.values(), ids=MISLEADING)
+def test_a_misleading_name_is_escaped_wherever_it_appears(name):
+    shown, document = ascii(name)[1:-1], about_scalar(name)
+    assert f"Then '{shown}' <= 3." in lines(document)
+    if name not in ("c\ufe0f", "c\u0338"):  # these are no words, so they cannot name a parameter
+        text = lines(renamed(fixture("misleading/invisible_parameter"), "\u1160", name))
+        assert text[0] == f"For all c, {shown} with 0 < c, {shown}-c <= 0:"
+        assert text[-1] == f"Then {shown} |g|^2 <= c."
+        # As a root, at a point and in a named constant, beside a scalar of the same name.
+        span = {"point": {name: "1"}, "roots": [[name + "2", "1", name]], "facts": []}
+        long = f"exp({name}/{'7' * 70})"
+        for more in ({}, {"only_at_point": True}):
+            text = "\n".join(lines(document | {"range": span | more, "claim": long}))
+            assert text.isascii() and f"{shown}2 = (1)*{shown}^2, {shown} > 0" in text and f"Then '{shown}' <=" in text
+
+
+def test_a_condition_stays_on_its_line():
+    facts = [{"given": ["\n0\u2028", "<", "\tL\x1c\r\n-\u00a01\x85"]}]
+    document = about_scalar("v", range={"point": {"L": "\n2"}, "roots": [], "facts": facts})
+    assert lines(document)[:2] == ["For all L with 0 < L - 1:", "In any dimension, take no free vector and reals v"]
+    document["range"]["only_at_point"] = True
+    assert lines(document)[0] == "At L = 2, where 0 < L - 1:"
+
+
+def test_a_name_that_spells_an_escape_is_not_the_escaped_name():
+    assert lines(about_scalar("\\u0445"))[-1] != lines(about_scalar("\u0445"))[-1]
+
+
+@pytest.mark.parametrize("real", [True, False])
+def test_an_unbounded_relaxation_is_not_called_an_unbounded_problem(real):
+    functions = [member("ConvexFunction" if real else "UserDefined", ["x g v"])]
+    theorem = checked(
+        certificate("x g", None, "v", functions, metric=form(v=1), witness=witness("inf", {"x": 0, "g": 0}, v="t"))
+    )
+    assert (theorem.status, theorem.relaxation_is_unbounded) == (("unbounded", False) if real else ("unknown", True))
+    assert ("no finite bound holds" in str(theorem), "only the relaxation" in str(theorem)) == (real, not real)
 
 
 @pytest.mark.parametrize("name", ["f_0", "f_*", "f_{t+1}", "\u03b5_1"])
@@ -131,7 +189,7 @@ def test_blocks_and_ranges_are_spelt_out():
         "x", functions=functions, metric=form(square("x", "-L")), range=span, upper=upper(0, squares=[("L", "x")])
     )
     text = lines(document)
-    assert text[0] == "For all r with L = (2)*r^2 with r > 0, L <= 3:"
+    assert text[0] == "For all r with L = (2)*r^2, r > 0, L <= 3:"
     assert {"P takes x to x", "f is convex, and smooth along the blocks of P with constants [2*r^2]"} <= set(text)
     document["range"]["only_at_point"] = True
     assert lines(document)[0].startswith("At r = 1, where")
