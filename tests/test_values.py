@@ -76,7 +76,10 @@ def test_a_formula_is_read_as_typed(text):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        *((text, "ambiguous.*1/.2L.") for text in ("1/2L", "1/2 n", "1/-2(n+1)", "1/L²n", "1/(2)(L)", "2^2n", "√2L")),
+        *(
+            (text, "ambiguous.*1/.2L.")
+            for text in ("1/2L", "1/2 n", "1/-2(n+1)", "1/L²n", "1/(2)(L)", "2^2n", "√2L", "√2π", "2^-2n")
+        ),
         ("0,1", "write a decimal as 0.1"),
         ("1 000", "unexpected '000'"),
         ("2e", "unexpected 'e'"),
@@ -95,7 +98,7 @@ def test_words_stay_text(text):
 
 def test_conditions_are_read_as_typed():
     assert separated("0 < μ ≤ L²/2,\N{NO-BREAK SPACE}−∞ < 2γ < 1/(2L)", ["mu", "gamma"]) == [
-        "0 < mu <= L**(2) /2",
+        "0 < mu <= L^(2)/2",
         "-inf < 2*gamma < 1/(2*L)",
     ]
     with pytest.raises(InputError, match="as in 0.1"):

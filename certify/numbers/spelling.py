@@ -9,10 +9,10 @@ from ..kernel.errors import InputError
 from ..kernel.parser import NAME, RESERVED
 
 FUNCTIONS = {*RESERVED, "max", "min", "abs", "Max", "Min", "Abs"} - {"pi", "inf"}
-_SIGNS = {"-": "−–", "*": "×·⋅∙∗", "/": "÷∕", "<=": "≤⩽≦", ">=": "≥⩾≧", "inf": "∞", " pi ": "π"}
+_SIGNS = {"-": "−–", "*": "×·⋅∙∗", "/": "÷∕", "<=": "≤⩽≦", ">=": "≥⩾≧", "inf": "∞"}
 _ASCII = {ord(sign): plain for plain, signs in _SIGNS.items() for sign in signs}
 _RAISED = re.compile("[⁺⁻]?[⁰¹²³⁴⁵⁶⁷⁸⁹ⁿ][⁰¹²³⁴⁵⁶⁷⁸⁹ⁿ⁺⁻]*")
-_OPERAND = re.compile(rf"(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?|{NAME.pattern}")
+_OPERAND = re.compile(r"(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?|π|[^\W\dπ][^\Wπ]*")
 _TOKEN = re.compile(rf"(\s*)({_OPERAND.pattern}|\*\*|\S)")
 _SHORT_NAMES = {"lamda": ["lambda", "lambda_", "lam", "lamb", "lmbda", "lbd"], "epsilon": ["eps"]}
 
@@ -35,9 +35,9 @@ def _spellings(name: str) -> list[str]:
 
 
 def tokens(text: str) -> list[tuple[str, str]]:
-    """Each number, name and sign, with the space before it. A raised exponent becomes one after `**`."""
-    text = _RAISED.sub(lambda raised: f"**({unicodedata.normalize('NFKC', raised[0])}) ", text)
-    return _TOKEN.findall(text.translate(_ASCII).strip())
+    """Each number, name and sign, with the space before it. A raised exponent becomes one after `^`."""
+    text = _RAISED.sub(lambda raised: f"^({unicodedata.normalize('NFKC', raised[0])})", text)
+    return [(space, token.replace("π", "pi")) for space, token in _TOKEN.findall(text.translate(_ASCII).strip())]
 
 
 def normalised(text: str, known: Collection[str] = ()) -> str:
@@ -60,7 +60,8 @@ def normalised(text: str, known: Collection[str] = ()) -> str:
         name = matching_name(token, known) if NAME.fullmatch(token) and token not in RESERVED else token
         written += " " * len(space) if space.isspace() else space
         written += f"({name})" if previous == "√" and token != "(" else "sqrt" if token == "√" else name
-        before, previous = previous, token
+        is_sign = previous in ("+", "-") and before in ("^", "**") and _is_operand(token)  # as in 2^-2n
+        before, previous = before if is_sign else previous, token
     return written
 
 
