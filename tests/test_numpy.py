@@ -43,7 +43,7 @@ np.concatenate([X[:1], k[:2]]) | np.hstack([0.5, X[:2]]) | np.insert(X[:2], 0, 3
 """
 STATEMENTS = """\
 X[0] = 3 | X[1:] = Y[:2] | X[...] = 2.5 | X[k] = items | X[X > 1] = 1 | X[0] = np.array(2.5) | X[0] = Y[:2] | X[1] = Y[2]
-X[0] = np.True_ | X[:2] = Y | X[0] += 1 | X[1:] *= 0.5 | X.flat[1] = 4 | X.flat = 2 | X.real[0] = 3 | X.real = Y
+X[0] = np.True_ | X[0] = '2' | X[0] = None | r = X * [np.True_, False, 1] | X[:2] = Y | X[0] += 1 | X[1:] *= 0.5 | X.flat[1] = 4 | X.flat = 2 | X.real[0] = 3 | X.real = Y
 v = X; v += Y | v = X; v /= 2 | v = X; v *= 1.5 | v = X; v -= m[:1] | v = X; v **= 2 | m @= np.eye(3) * 2
 np.multiply(X, 3, out=Y) | np.add(X, 0.5, Y) | np.add(X, Y, out=(X,), where=k > 0) | np.negative(X, out=X) | np.rint(X, Y)
 np.add(k, k, out=X) | np.clip(X, 0, 1, out=Y) | X.clip(0, 1, Y) | np.cumsum(X, out=Y) | np.sum(m, 0, None, X) | np.copysign(X, -1, Y)
@@ -59,6 +59,8 @@ r = X.dtype == float | r = np.issubdtype(X.dtype, np.floating) | r = X.max(), X.
 r = np.average(m, weights=X) | r = np.mean(m, axis=0, keepdims=True) | r = np.linalg.norm(m, keepdims=True) | r = np.sum(X[:0]) + 0.5
 r = np.array([X, [1.0]]) | r = np.array(X[0]) + 1 | r = np.linspace(0, 1, 1, retstep=True) | r = X * 1j | r = np.arange(2.0, 0)
 r = np.append(X, np.nan); r = r.max(), np.maximum(r, 1), np.sort(r[::-1]) | r = X / 0 | r = (-abs(X) - 1) ** 0.5 | r = np.unique(m, axis=0)
+p = np.array([1.5, 2], dtype=object); p[1] = None; p.astype(float, copy=False)[0] = 3; r = p[0], p[1] is None
+np.asarray(X, dtype=object)[0] = 3 | p = np.zeros(2, object); p[0] = 0.5; p[1] = [1]; r = p[1]
 r = np.block([[X[0], 0.5], [1, 2.0]]) | r = np.linalg.matrix_power(np.eye(2) * 2, -1) | r = np.ma.sum(X) | r = np.linalg.solve(np.eye(3), X)
 """
 

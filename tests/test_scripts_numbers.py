@@ -189,3 +189,8 @@ def test_a_function_without_source_shares_its_variables(evaluate):
     source = "n = 0\\ndef count():\\n global n\\n n += 1\\ndef read(): return n"
     code = f"v = {{}}; exec('{source}', v); count, read = v['count'], v['read']; read(); count(); read(), v['n']"
     assert evaluate(code) == (1, 1)
+
+
+def test_an_array_may_hold_expressions_beside_numbers(evaluate):
+    code = "x = PEP().set_initial_point(); m = np.array([[0.5, x * x], [1, 1]]); m[1, 0] = e = x * x; m[1, 0] is e"
+    assert evaluate(code)

@@ -5,12 +5,12 @@ from __future__ import annotations
 import functools
 import math
 import operator
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from ...numbers.floats import Exact, Operation, Tracked, is_scalar, tracked
+from ...numbers.floats import Exact, Operation, Rounded, Symbolic, Tracked, is_scalar, tracked
 from ..loader import session
 from .elementary import EXACTLY, STANDARD, elementary
 from .lending import in_floats as in_floats
@@ -52,13 +52,11 @@ _ON_ENTRIES: dict[Any, Operation] = {
 _GIVE_FLOATS = {np.divide, np.float_power, *_ELEMENTARY}  # even for integers
 
 
-def leaves(value: Any) -> Iterator[Any]:
+def leaves(value: Any) -> list[Any]:
     """What is in nested lists and tuples."""
     if isinstance(value, (list, tuple)):
-        for item in value:
-            yield from leaves(item)
-    else:
-        yield value
+        return [leaf for item in value for leaf in (leaves(item) if isinstance(item, (list, tuple)) else [item])]
+    return [value]
 
 
 def holds_objects(value: Any) -> bool:
@@ -95,20 +93,24 @@ def lifted(value: Any) -> Any:
     value = value if is_floats else boxed(value)
     if value.size > MOST_ENTRIES and (is_floats or all(map(is_scalar, value.flat))):
         return value.astype(float)
-    known = functools.cache(tracked)
+    return boxed(each(_lift, value))
 
-    def lift(x: Any) -> Any:
-        x = x.item() if isinstance(x, (np.ndarray, np.bool_)) and not x.ndim else x
-        return x if isinstance(x, Tracked) or not is_scalar(x) else known(x)
 
-    return boxed(each(lift, value))
+_tracked = functools.lru_cache(maxsize=1024, typed=True)(tracked)  # arrays repeat their entries
+
+
+def _lift(x: Any) -> Any:
+    if type(x) is Exact:
+        return x
+    x = x.item() if isinstance(x, (np.ndarray, np.bool_)) and not x.ndim else x
+    return _tracked(x) if type(x) in (int, float) else tracked(x) if is_scalar(x) else x
 
 
 def lift_in_place(value: Any) -> None:
     """NumPy puts plain numbers in an array of objects, such as the zeros around a diagonal."""
     for array in leaves(value):
         is_writable = isinstance(array, np.ndarray) and array.dtype == object and array.flags.writeable
-        if is_writable and not all(isinstance(x, Tracked) for x in array.flat):
+        if is_writable and not set(map(type, array.flat)) <= {Exact, Rounded, Symbolic}:
             array[...] = lifted(array)
         if is_writable:
             settle(array)
@@ -134,7 +136,7 @@ class Entries:
     def __setitem__(self, key: Any, value: Any) -> None:
         is_flat = isinstance(self.target, np.flatiter)
         array = self.target.base if is_flat else self.target
-        if isinstance(array, np.ndarray) and array.dtype == object and array.size and isinstance(array.flat[0], float):
+        if isinstance(array, np.ndarray) and array.size and is_exact_array(array[(slice(1),) * array.ndim + (...,)]):
             value = _as_entries(value, self.target, key)
         self.target[key] = value
         settle(array)
@@ -143,8 +145,11 @@ class Entries:
 def _as_entries(value: Any, target: Any, key: Any) -> Any:
     if is_scalar(value):
         return tracked(value)
-    if not all(map(is_scalar, (entries := lifted(value)).flat)):
-        return value
+    entries = lifted(value)
+    if not all(map(is_scalar, entries.flat)):
+        if not (all(x is None or isinstance(x, str) for x in entries.flat) and is_exact_array(np.asarray(target))):
+            return value  # the array may hold points or expressions beside its numbers
+        entries = lifted(np.array(value, dtype=float))
     if entries.ndim and not isinstance(target[key], np.ndarray):
         np.empty(1)[0] = np.zeros(entries.shape)  # a sequence is no entry: NumPy says so, or takes its only number
     return entries.item() if not isinstance(target[key], np.ndarray) else entries
@@ -170,8 +175,8 @@ def _on_objects(ufunc: Any, takes_numbers: bool) -> Any:
     exactly = _ON_ENTRIES[ufunc]
 
     def entry(*xs: Any) -> Any:
-        xs = tuple(map(tracked, xs))
-        if not any(type(x) is float and math.isnan(x) for x in xs):
+        xs = tuple(map(_lift, xs))
+        if float not in map(type, xs) or not any(type(x) is float and math.isnan(x) for x in xs):
             try:
                 if not isinstance(result := exactly(*xs), complex):
                     return result
@@ -195,10 +200,12 @@ def apply_ufunc(ufunc: Any, method: str, *args: Any, **options: Any) -> Any:
     if not (can_be_exact and _is_exact(ufunc, operands, method)):
         return in_floats(getattr(ufunc, method))(*args, **options)
     # Points, fractions and Python's long integers stay what they are.
-    takes_numbers = are_numbers(operands) and all(is_scalar(x) for operand in operands for x in boxed(operand).flat)
     args = tuple(boxed(x) if k in places else x for k, x in enumerate(args))
+    takes_numbers = are_numbers(operands) and all(
+        is_scalar(x) or isinstance(x, (np.ndarray, np.bool_, range)) for x in leaves(operands)
+    )
     result = getattr(_on_objects(ufunc, takes_numbers), method)(*args, **options)
-    if takes_numbers:
+    if takes_numbers and (outputs or method != "__call__"):
         lift_in_place([result, outputs])
     return result
 
@@ -209,6 +216,8 @@ def _is_exact(ufunc: Any, operands: list[Any], method: str) -> bool:
         return False
     is_irrational = ufunc in _ELEMENTARY or (ufunc is np.power and not isinstance(operands[-1], int))
     shapes = [np.shape(x) for x in operands]
+    if all(math.prod(shape) <= SMALL for shape in shapes):
+        return True
     size = math.prod(np.broadcast_shapes(*shapes) if method == "__call__" else map(math.prod, shapes))
     return not is_too_costly(operands, size * (IRRATIONAL if is_irrational else 1))
 
@@ -217,7 +226,7 @@ def combine(operation: Operation, a: Any, b: Any, in_place: Operation | None = N
     """A binary operator of which one side is an array."""
     native = in_place or operation
     if is_numerics(a, b) or (operation is operator.matmul and is_too_costly((a, b), work_of_product(a, b))):
-        return in_floats(native)(a, b)
+        return in_floats(native)(a, b) if in_place else native(lowered(a), lowered(b))
     if operation is operator.matmul:
         result = native(*(lifted(x) if isinstance(x, (list, tuple)) and holds_objects(x) else x for x in (a, b)))
         settle(result)

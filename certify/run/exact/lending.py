@@ -7,6 +7,7 @@ long as anyone holds the copy. Lists and dicts are written back when the call en
 
 from __future__ import annotations
 
+import numbers
 import threading
 import weakref
 from types import FunctionType, MethodType
@@ -17,19 +18,24 @@ from numpy.lib.stride_tricks import as_strided
 
 from ...kernel.errors import InputError
 from ...numbers.convert import refused
-from ...numbers.floats import Operation, SymbolicText, Tracked, is_scalar, tracked
+from ...numbers.floats import Exact, Operation, Rounded, Symbolic, SymbolicText, Tracked, tracked
 from .operators import library_of
 
 # Their objects hold on to thousands of arrays and write to none, so keeping those up to date would only cost time.
 _ONLY_READ = ("cvxpy", "matplotlib")
+# The type of an array in which the script itself asked for objects.
+OBJECTS = np.dtype(object, metadata={"is_exact": False})
 
 
 def is_exact_array(value: Any) -> bool:
     """Whether this is an array of objects that stands for one of floats."""
-    if not (isinstance(value, np.ndarray) and value.dtype == object):
+    if not (isinstance(value, np.ndarray) and value.dtype == object and value.dtype.metadata is None):
         return False
-    samples = {type(x): x for x in value.flat}.values()
-    return all(map(is_scalar, samples)) and (not samples or any(isinstance(x, float) for x in samples))
+    kinds = set(map(type, value.flat))
+    return kinds <= {Exact, Rounded, Symbolic, float} or (
+        all(issubclass(kind, (numbers.Real, Symbolic)) for kind in kinds)
+        and any(issubclass(kind, (float, Symbolic)) for kind in kinds)
+    )
 
 
 def _owner(array: Any) -> Any:
@@ -42,6 +48,13 @@ def _owner(array: Any) -> Any:
 
 def _like(view: Any, other_owner: Any, is_writable: bool = False) -> Any:
     """The entries of another array that lie where those of the view lie in its owner."""
+    if (
+        view.base is None
+        and view.flags.c_contiguous
+        and (is_writable or view.flags.writeable)
+        and other_owner.ndim == 1
+    ):
+        return other_owner.reshape(view.shape)  # the usual case, and several times faster
     start = (view.ctypes.data - _owner(view).ctypes.data) // view.itemsize
     strides = [stride // view.itemsize * other_owner.itemsize for stride in view.strides]
     return as_strided(
@@ -74,6 +87,8 @@ _loans = _Loans()
 
 def settle(written: Any = None) -> None:
     """Makes arrays and their copies agree again: all, or those that share memory with an array that was written to."""
+    if not _loans.open:
+        return
     held = [(loan, memory) for loan in _loans.open if (memory := loan.memory()) is not None]
     _loans.open = [loan for loan, _ in held]
     for loan, memory in held:
@@ -103,7 +118,7 @@ class _Call:
             if _are_same(new, _items(value)):
                 return value
             copy = dict(zip(value, new)) if isinstance(value, dict) else type(value)(new)
-            self.containers.append((copy, new))
+            self.containers += [] if isinstance(value, tuple) else [(copy, new)]
         else:
             return value
         self.lent[id(copy)] = copy, value
@@ -113,7 +128,7 @@ class _Call:
         """What the script is to see of a value that the call returned or stored."""
         if id(value) in self.lent:
             return self.lent[id(value)][1]
-        if type(value) in (list, tuple) and not _are_same(new := [*map(self.original, value)], value):
+        if self.lent and type(value) in (list, tuple) and not _are_same(new := [*map(self.original, value)], value):
             return type(value)(new)
         for memory, owner in self.memory.values() if type(value) is np.ndarray else ():
             if _owner(value) is memory:
@@ -169,7 +184,7 @@ def in_floats(function: Operation) -> Operation:
             result = function(*args, **kwargs)
         finally:
             lender.write_back()
-        if library_of(type(result)) in _ONLY_READ:
+        if lender.loans and library_of(type(result)) in _ONLY_READ:
             _loans.open = [loan for loan in _loans.open if loan not in lender.loans]
         return lender.original(result)
 

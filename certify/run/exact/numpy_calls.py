@@ -31,7 +31,7 @@ from .arrays import (
     work_of_product,
 )
 from .elementary import STANDARD
-from .lending import in_floats, is_exact_array, lowered
+from .lending import OBJECTS, in_floats, is_exact_array, lowered
 from .operators import OPERATORS
 
 _sqrt, _multiply, _divide, _power = STANDARD[math.sqrt], OPERATORS["mul"], OPERATORS["truediv"], OPERATORS["pow"]
@@ -58,9 +58,15 @@ def _is_float(dtype: Any) -> bool:
     return dtype is not None and np.dtype(dtype) == np.float64
 
 
+def _is_of_objects(value: Any) -> bool:
+    return isinstance(value, np.ndarray) and value.dtype == object and not is_exact_array(value)
+
+
 def _made_by(make: Operation, values: Any, dtype: Any = None, **options: Any) -> Any:
     """`np.array`, `np.asarray` and their like."""
-    if not (_is_float(dtype) or (dtype is None and holds_objects(values))):
+    if dtype is not None and np.dtype(dtype) == object:
+        return make(values.copy() if is_exact_array(values) else values, dtype=OBJECTS, **options)
+    if not (_is_float(dtype) or (dtype is None and holds_objects(values) and not _is_of_objects(values))):
         return make(values, dtype=dtype, **options)
     if is_numerics(values):
         return NotImplemented
@@ -78,7 +84,7 @@ def _array(values: Any, dtype: Any = None) -> Any:
 
 def _full(shape: Any, fill_value: Any, dtype: Any = None, order: Any = "C") -> Any:
     fill_value = _array(fill_value, dtype)
-    return np.full(shape, fill_value, order=order) if np.prod(shape) <= MOST_ENTRIES else NotImplemented
+    return np.full(shape, fill_value, fill_value.dtype, order) if np.prod(shape) <= MOST_ENTRIES else NotImplemented
 
 
 def _linspace(
@@ -240,7 +246,6 @@ def _generic(function: Operation, name: str, args: Any, kwargs: Any) -> Any:
         return NotImplemented
     if name in _PRODUCTS and is_too_costly(args[:2], work_of_product(args[0], args[name != "matrix_power"])):
         return NotImplemented
-    arrays = [x for x in leaves(given) if is_exact_array(x)]
     entries = (x for item in leaves(given) for x in (item.flat if is_exact_array(item) else [item]))
     if name in _ORDERING and any(type(x) is float and math.isnan(x) for x in entries):
         return NotImplemented  # Python has no rule for the place of NaN
@@ -251,7 +256,7 @@ def _generic(function: Operation, name: str, args: Any, kwargs: Any) -> Any:
         result = function(*(_as_objects(x, name == "block") for x in args), **kwargs)
     except TypeError:
         return NotImplemented  # an option needs floats, or else the same error comes with them
-    lift_in_place([result, arrays])
+    lift_in_place([result, given])
     return result
 
 
@@ -281,6 +286,8 @@ def call(function: Any, /, *args: Any, **kwargs: Any) -> Any:
     if is_random and name in ("choice", "permutation", "shuffle") and holds_objects(args[:1]):
         return function(args[0] if name == "shuffle" else _as_objects(args[0]), *lowered(args[1:]), **lowered(kwargs))
     result = in_floats(function)(*args, **kwargs)
+    if is_listed and name in _MAKERS and result.dtype == object:
+        return result.astype(OBJECTS)
     if type(result) is np.ndarray and _is_float(result.dtype) and kwargs.get("out") is None:
         if is_listed and name in _MAKERS:
             return lifted(np.zeros_like(result) if name.startswith("empty") else result)

@@ -28,6 +28,7 @@ globals().update(OPERATORS)
 
 _REPLACED = STANDARD | {getattr(operator, name): apply for name, apply in OPERATORS.items()}
 _REPLACED[builtins.pow] = lambda a, b, mod=None: OPERATORS["pow"](a, b) if mod is None else builtins.pow(a, b, mod)
+_REPLACED[operator.setitem] = lambda target, key, value: operator.setitem(storing(target), key, value)
 _PLAIN = {int, bool, str, list, tuple, dict, Exact, type(None), type(sys)}
 _FAILS_FOR_FLOATS_TOO = re.compile(r"iterable|len\(\)|subscriptable|integer")
 _IS_NOT_A_NUMBER = re.compile(r"could not convert string|[Ii]nvalid literal|ConversionSyntax")
@@ -109,7 +110,7 @@ def source(code: Any) -> Any:
 
 def storing(target: Any) -> Any:
     """The target of `target[key] = value`."""
-    if is_array(target) or library_of(type(target)) in ("numpy", *NUMERICAL):
+    if type(target) not in _PLAIN and library_of(type(target)) in ("numpy", *NUMERICAL):
         from .arrays import Entries
 
         return Entries(target)
