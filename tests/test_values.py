@@ -113,7 +113,14 @@ def test_numbers_past_the_range_of_floats_stay_exact(digits):
     assert exact(1 / certify.sqrt(power)) == exact(Fraction(10) ** (-digits // 2))
 
 
+def test_a_number_past_the_range_of_floats_prints_its_size():
+    assert decimal.Decimal(str(certify.sqrt("1e700"))) == decimal.Decimal("1e350")
+    assert values.read(sympy.sqrt(2) * 10**5000, {}) == exact("sqrt(2)*10^5000")
+
+
 def test_a_number_past_the_limits_is_refused():
+    with pytest.raises(InputError, match="too long"):
+        values.number(sympy.Symbol("L") * 10**5000, NAMES)
     for given in (10**100_000, "10**100000", "1e-100000", "9" * 100_000):
         with pytest.raises(InputError, match="past the limit"):
             values.resolve({"L": given})

@@ -66,7 +66,7 @@ def is_number(value: Any) -> bool:
 def is_infinite(value: Any) -> bool:
     if isinstance(value, (fmpq, Real, numbers.Rational)) or hasattr(value, "__exact__"):
         return False
-    return str(value) in ("inf", "oo", "Infinity")
+    return bool(value == math.inf) if hasattr(value, "free_symbols") else str(value) in ("inf", "oo", "Infinity")
 
 
 @contextmanager

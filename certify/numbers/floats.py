@@ -16,9 +16,9 @@ from flint import fmpq
 
 from ..kernel import constants
 from ..kernel.errors import InputError, Undecided
-from ..kernel.numbers import Number, bounded, is_nonnegative, is_parametric
+from ..kernel.numbers import Number, bounded, is_nonnegative, is_parametric, is_zero
 from ..kernel.reals import Real
-from .convert import enclosure, exact, is_short, note_rounded, noted, refused, sympy_text, to_float
+from .convert import enclosure, exact, is_short, note_rounded, noted, refused, sympy_text, to_decimal, to_float
 
 # Past these sizes a computation is numerics, not data, and goes on in floating point.
 MOST_BITS = 8192
@@ -194,6 +194,10 @@ class Exact(_Known, Tracked):
             self = super().__new__(cls, math.inf if number > 0 else -math.inf)
         self.number = number
         return self
+
+    def __repr__(self) -> str:
+        is_beyond_floats = abs(float(self)) in (0, math.inf) and not is_zero(self.number)
+        return f"{to_decimal(self.number, 17, up=False):g}" if is_beyond_floats else super().__repr__()
 
     def as_integer_ratio(self) -> tuple[int, int]:
         number = self.number

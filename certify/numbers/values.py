@@ -75,7 +75,7 @@ def about(name: str) -> Iterator[None]:
 def read(value: Any, names: Mapping[str, Number]) -> Any:
     """An int, a bool, None, text, an infinity, an exact number or a list of those. Other objects are left alone."""
     if isinstance(value, str) or (symbols(value) and not isinstance(value, (list, tuple))):
-        return _from_text(str(value).strip(), names)
+        return _from_text(_as_text(value), names)
     if isinstance(value, (list, tuple, range)) or getattr(value, "ndim", 0) > 0:
         return [read(item, names) for item in value]
     if hasattr(value, "dtype") and value.dtype.kind != "f":
@@ -90,7 +90,7 @@ def read(value: Any, names: Mapping[str, Number]) -> Any:
 def number(value: Any, names: Mapping[str, Number]) -> Number:
     """A finite number, or an expression in `names`."""
     if isinstance(value, str) or symbols(value):
-        return _expression(normalised(str(value), names), names, 0)
+        return _expression(normalised(_as_text(value), names), names, 0)
     return exact(value)
 
 
@@ -99,6 +99,13 @@ def spelt(value: Any) -> str:
     if isinstance(value, list):
         return f"[{', '.join(map(spelt, value))}]"
     return exact_text(exact(value)) if type(value) in (int, fmpq, Real) else str(value)
+
+
+def _as_text(formula: Any) -> str:
+    try:
+        return str(formula).strip()
+    except ValueError:  # Python prints no integer of more than 4,300 digits
+        raise TooLarge("an integer in the formula is too long: give the formula as text, as in 10^5000*L") from None
 
 
 def _from_text(text: str, names: Mapping[str, Number], depth: int = 0) -> Any:
