@@ -7,14 +7,12 @@ from dataclasses import replace
 from typing import Any
 
 from .kernel import constants
-from .kernel.errors import InputError
 from .numbers import values
 from .numbers.floats import Exact
 from .result import Result
 from .run import proving
-from .run.attempt import Request
+from .run.attempt import Request, merged, options_of
 from .run.targets import target_of
-from .search.outcome import Options
 
 
 def prove(
@@ -44,7 +42,7 @@ def prove(
     has those that were proved before it in `.results`.
     """
     conditions = list(where) if isinstance(where, (list, tuple)) else [where]
-    wanted = replace(options(solver, exact, upper_only, digits), readable=readable)
+    wanted = replace(options_of(solver, exact, upper_only, digits), readable=readable)
     request = Request(
         target_of(target, argv), merged(parameters, named), claim, wanted, conditions, multipliers, verbose
     )
@@ -65,7 +63,7 @@ def lyapunov(
 
     The target is a method of the catalogue with fixed coefficients, an `Iteration`, or a function that returns one.
     """
-    method, wanted = target_of(target, argv, "iteration"), options(solver, digits=digits)
+    method, wanted = target_of(target, argv, "iteration"), options_of(solver, digits=digits)
     request = Request(method, merged(parameters, named), options=wanted, verbose=verbose)
     return _last(proving.lyapunov(request), verbose)
 
@@ -78,16 +76,6 @@ def wc_robust_momentum(mu: Any, L: Any, lam: Any, *, solver: str | None = None, 
 def sqrt(x: Any) -> Any:
     """The exact square root, as a float that stays exact under arithmetic."""
     return Exact(constants.sqrt(values.number(x, {})))
-
-
-def options(solver: str | None, exact: bool = False, upper_only: bool = False, digits: int | None = None) -> Options:
-    return Options(str(solver or "auto").lower(), exact, upper_only, digits)
-
-
-def merged(parameters: Mapping[str, Any] | None, named: Mapping[str, Any]) -> dict[str, Any]:
-    for key in named.keys() & (parameters or {}).keys():
-        raise InputError(f"{key} is given twice: keep one value")
-    return {**(parameters or {}), **named}
 
 
 def _last(results: list[Result], verbose: int) -> Result:

@@ -65,6 +65,17 @@ def test_options_and_pairs_come_in_any_order(command):
     assert ended.record["parameters"] == {"gamma": "1/2", "L": "2", "n": "1", "mu": "0"}
 
 
+def test_a_pair_may_have_spaces_and_a_greek_name(command):
+    record = command("prove gradient-descent L = 2 γ= 1/L n =1 μ = 0 --upper-only --json").record
+    assert record["parameters"] == {"L": "2", "gamma": "1/2", "n": "1", "mu": "0"}
+
+
+def test_check_says_which_layers_it_used(command, saved, robust_momentum):
+    layers = list(robust_momentum.theorem.layers)
+    assert layers and command("check rmm.json --json").record["layers"] == layers
+    assert ", ".join(layers) in command("check rmm.json").out
+
+
 def test_decimals_are_rounded_outwards(command):
     out = command(DESCENT, "--digits", 18).out
     assert re.search(r"upper +0.071428571428571428572\n +lower +0.071428571428571428571\n", out)
@@ -156,6 +167,13 @@ def test_accuracy_that_was_asked_for_and_not_reached_exits_3(command, monkeypatc
         pytest.param("prove halpern n=" + "[" * 100_000, "past the limit", id="square brackets"),
         pytest.param("prove halpern n=" + "max(" * 100_000, "past the limit", id="calls"),
         ("prove halpern n=1 --claim 1/m", "the claim: '1/m' is not a number"),
+        ("prove halpern n=1 --claim 1 --claim 2", "--claim is given twice"),
+        ("prove halpern n=1 -o a.json --output b.json", "--output is given twice"),
+        ("prove halpern n=1 --solver scs --solver auto", "--solver is given twice"),
+        ("prove halpern n=1 --digits 3 --digits 4", "--digits is given twice"),
+        ("prove halpern n=1 --plot a.png --plot b.png", "--plot is given twice"),
+        ("prove halpern n=1 --multiplier a=1 --multiplier a=2", "a is given twice"),
+        ("prove gradient-descent-contraction mu=0 μ=0", "given twice"),
         ("prove halpern n=1 --claim nan", "the claim"),
         ("prove halpern n=1 --solver gurobi", "gurobi"),
         ("prove halpern n=1 --digits 0", "digits"),

@@ -64,6 +64,13 @@ def test_oversize_file_is_refused(tmp_path):
         files.read(path)
 
 
+def test_a_series_ends_with_the_numbered_files_alone(tmp_path):
+    series, contents = files.Series(str(tmp_path / "a.json")), [b"%d" % k for k in range(1, 12)]
+    for count in range(1, 12):
+        series.write(contents[:count], ())
+    assert {p.name: p.read_bytes() for p in tmp_path.iterdir()} == {f"a-{int(c):02}.json": c for c in contents}
+
+
 def test_numbered_files_sort():
     assert files.numbered("a.json", 1) == ["a.json"]
     assert files.numbered("a.json", 2) == ["a-1.json", "a-2.json"]

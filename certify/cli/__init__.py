@@ -6,19 +6,18 @@ import argparse
 import json
 import os
 import sys
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, redirect_stdout
-from typing import TYPE_CHECKING, Any
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from ..export import files, report
-from ..kernel.errors import CertifyError, InputError, Rejected, TooLarge
+from ..kernel.errors import CertifyError, InputError, Rejected
 from ..kernel.numbers import ONE, is_parametric, is_positive, is_zero
 from ..numbers.text import printable
 from ..result import Certificate, Result, check
 from .arguments import parse_arguments
+from .output import Output, scripts_print_to_stderr, tell
 
 if TYPE_CHECKING:
-    from ..kernel.check import Theorem
     from ..run.sweeps.table import Table
 
 PROVED, FALSE, BAD_INPUT, UNDECIDED, INTERRUPTED, PIPE_CLOSED = 0, 1, 2, 3, 130, 141
@@ -30,7 +29,7 @@ def run(words: Sequence[str]) -> int:
         "prove": _prove,
         "check": _check,
         "export": _export,
-        "lyapunov": _lyapunov,
+        "lyapunov": _prove,
         "sweep": _sweep,
         "list": _list,
     }
@@ -40,13 +39,13 @@ def run(words: Sequence[str]) -> int:
         sys.stdout.flush()
         return code
     except CertifyError as error:
-        _tell(str(error))
+        tell(str(error))
         return FALSE if isinstance(error, Rejected) else BAD_INPUT
     except MemoryError:
-        _tell("there is not enough memory for this input: try a smaller one")
+        tell("there is not enough memory for this input: try a smaller one")
         return BAD_INPUT
     except KeyboardInterrupt:
-        _tell("interrupted")
+        tell("interrupted")
         return INTERRUPTED
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python flushes it again as it exits
@@ -55,7 +54,7 @@ def run(words: Sequence[str]) -> int:
         import traceback
 
         # Left to Python, the exit code would be 1, which says that the claim is false.
-        _tell(f"this is a fault in certify, and nothing was decided; please report it\n{traceback.format_exc()}")
+        tell(f"this is a fault in certify, and nothing was decided; please report it\n{traceback.format_exc()}")
         return UNDECIDED
 
 
@@ -64,104 +63,47 @@ def main() -> int:
     return run(sys.argv[1:])
 
 
-def _tell(message: str) -> None:
-    print("certify: " + printable(message, keep="\n"), file=sys.stderr)
-
-
-@contextmanager
-def _scripts_print_to_stderr() -> Iterator[None]:
-    """Also what compiled code and child processes write."""
-    sys.stdout.flush()
-    original = os.dup(1)
-    os.dup2(2, 1)
-    try:
-        with redirect_stdout(sys.stderr):
-            yield
-    finally:
-        sys.stdout.flush()
-        os.dup2(original, 1)
-        os.close(original)
-
-
-def _prepare(arguments: argparse.Namespace) -> None:
+def _prepare(arguments: argparse.Namespace, script: str | None) -> None:
     """Finds out before a long solve what would keep its answer from being saved."""
     paths = [path for path in (arguments.output, arguments.plot) if path is not None]
     for path in paths:
         files.require_writable(path)
-    script = arguments.target.rsplit(".py", 1)[0] + ".py"
-    if len({os.path.realpath(path) for path in (*paths, script)}) <= len(paths):
-        raise InputError("the script, -o and --plot must be different files")
+        files.require_no_source(path, [script] if script else [])
+    if len(set(map(os.path.realpath, paths))) < len(paths):
+        raise InputError("-o and --plot must be different files")
     if arguments.plot is not None:
-        from ..export.files import require_format
-
-        require_format(arguments.plot)
-
-
-def _settings(arguments: argparse.Namespace) -> dict[str, Any]:
-    return {key: getattr(arguments, key) for key in ("claim", "solver", "exact", "upper_only", "digits", "parameters")}
+        files.require_format(arguments.plot)
 
 
 def _prove(arguments: argparse.Namespace) -> int:
-    from ..api import prove
+    """Also `lyapunov`."""
+    from ..run import proving
+    from ..run.attempt import Request, options_of
+    from ..run.targets import target_of
 
-    _prepare(arguments)
-    with _scripts_print_to_stderr():
-        multipliers = dict(text.rpartition("=")[::2] for text in arguments.multiplier) or None
-        results = prove(arguments.target, where=arguments.where, multipliers=multipliers, **_settings(arguments)).all
-    _deliver(results, arguments)
-    return _worst([_exit_code(result, arguments) for result in results])
-
-
-def _lyapunov(arguments: argparse.Namespace) -> int:
-    from ..api import lyapunov
-
-    _prepare(arguments)
-    with _scripts_print_to_stderr():
-        results = lyapunov(arguments.target, solver=arguments.solver, parameters=arguments.parameters).all
-    _deliver(results, arguments)
-    return UNDECIDED if any(result.status == "unknown" for result in results) else PROVED
-
-
-def _deliver(results: Sequence[Result], arguments: argparse.Namespace) -> None:
-    for number, result in enumerate(results, 1):
-        if arguments.json:
-            print(json.dumps(result.to_dict()))
-            continue
-        print(f"Problem {number} of {len(results)}: {result}" if len(results) > 1 else result)
-        if result.theorem and arguments.command == "lyapunov":
-            _show("theorem", str, result.theorem)
-        if result.theorem and result.verdict == "false":
-            from ..export import counterexample_table
-
-            _show("counterexample", counterexample_table, result.theorem)
-    sys.stdout.flush()
-    if arguments.output is not None:
-        for result, path in zip(results, files.numbered(arguments.output, len(results))):
-            if result.certificate:
-                result.certificate.save(path)
-            else:
-                _tell(f"nothing was proved, so {path} was not written")
-    if arguments.plot is not None:
-        for result, path in zip(results, files.numbered(arguments.plot, len(results))):
-            _plot(result, path)
-
-
-def _show(what: str, written: Callable[[Theorem], str], theorem: Theorem) -> None:
-    """What is too long to print is still proved, and still saved."""
+    is_lyapunov = arguments.command == "lyapunov"
+    target = target_of(arguments.target, arguments.argv, "iteration" if is_lyapunov else "problem")
+    _prepare(arguments, target.file)
+    output = Output(arguments, target.file)
+    request = Request(
+        target,
+        arguments.parameters,
+        arguments.claim,
+        options_of(arguments.solver, arguments.exact, arguments.upper_only, arguments.digits),
+        arguments.where,
+        arguments.multipliers or None,
+        verbose=2 * arguments.verbose,
+        listener=output,
+    )
     try:
-        print("\n" + printable(written(theorem), keep="\n"))
-    except TooLarge as error:
-        _tell(f"the {what} is too large to print: {error}")
-
-
-def _plot(result: Result, path: str) -> None:
-    from ..export import plot_instance
-
-    if result.theorem and result.theorem.content.witness:
-        with files.replacing(path) as draft:
-            plot_instance(result.theorem, draft)
-    else:
-        _tell(f"there is no worst-case instance to draw, so {path} was not written")
+        with output.listening():
+            (proving.lyapunov if is_lyapunov else proving.prove)(request)
+    except InputError as error:
+        tell(str(error))
+        return FALSE if arguments.claim is not None and any(r.verdict == "false" for r in output.results) else BAD_INPUT
+    if output.is_pipe_closed:
+        return PIPE_CLOSED
+    return _worst([_exit_code(result, arguments) for result in output.results])
 
 
 def _exit_code(result: Result, arguments: argparse.Namespace) -> int:
@@ -174,12 +116,12 @@ def _exit_code(result: Result, arguments: argparse.Namespace) -> int:
     if upper is None or (reached is not None and is_zero(upper - reached)):
         return PROVED
     if arguments.exact:
-        _tell("the exact value was asked for, and was not proved")
+        tell("the exact value was asked for, and was not proved")
         return UNDECIDED
     if not digits or arguments.upper_only or is_parametric(upper):
         return PROVED
     if reached is None or is_positive((upper - reached) * 10 ** (digits - 1) - max(ONE, abs(upper))):
-        _tell(f"{digits} digits were asked for, and the bounds are further apart")
+        tell(f"{digits} digits were asked for, and the bounds are further apart")
         return UNDECIDED
     return PROVED
 
@@ -200,7 +142,7 @@ def _check_one(path: str, as_json: bool) -> int:
     try:
         theorem = check(path)
         text = str(theorem)
-        record = report.fields(theorem) | {"file": path, "theorem": text} if as_json else {}
+        record = report.fields(theorem) | {"file": path, "theorem": text, "layers": theorem.layers} if as_json else {}
     except CertifyError as error:
         rejected = isinstance(error, Rejected)
         if as_json:
@@ -208,12 +150,13 @@ def _check_one(path: str, as_json: bool) -> int:
         elif rejected:
             print(printable(f"{path}: rejected: {error}"))
         if not rejected:
-            _tell(printable(str(error) if path in str(error) else f"{path}: {error}"))
+            tell(printable(str(error) if path in str(error) else f"{path}: {error}"))
         return FALSE if rejected else BAD_INPUT
     if as_json:
         print(json.dumps(record))
     else:
         print(printable(f"{path}: verified, {theorem.status}"), printable(text, keep="\n"), sep="\n")
+        print(f"Layers of the kernel used: {', '.join(theorem.layers)}.")
     return PROVED
 
 
@@ -224,6 +167,7 @@ def _export(arguments: argparse.Namespace) -> int:
         raise InputError(f"cannot tell the format of {output}: end its name in .tex or .md")
     if output is not None:
         files.require_writable(output)
+        files.require_no_source(output, [arguments.file])
     certificate = Certificate.load(arguments.file)
     text = certificate.to_latex(arguments.fragment) if suffix == ".tex" else certificate.to_markdown()
     if output is None:
@@ -235,11 +179,13 @@ def _export(arguments: argparse.Namespace) -> int:
 
 def _sweep(arguments: argparse.Namespace) -> int:
     from ..run.sweeps import Sweep
+    from ..run.targets import target_of
 
-    _prepare(arguments)
-    job = Sweep(arguments.target, output=arguments.output, **_settings(arguments))
+    _prepare(arguments, target_of(arguments.target).file)
+    settings = {key: getattr(arguments, key) for key in ("claim", "solver", "exact", "upper_only", "digits")}
+    job = Sweep(arguments.target, arguments.parameters, output=arguments.output, argv=arguments.argv, **settings)
     try:
-        with _scripts_print_to_stderr():
+        with scripts_print_to_stderr():
             job.run(jobs=arguments.jobs, scheduler=arguments.scheduler)
     finally:
         table = job.table()

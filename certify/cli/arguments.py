@@ -6,7 +6,10 @@ from typing import Any, NoReturn
 
 from ..kernel.errors import InputError
 
-_TARGET = "a method that `certify list` shows, script.py, script.py:function or package.module:function"
+_TARGET = (
+    "a method that `certify list` shows, script.py, notebook.ipynb, script.py:function or package.module:function; "
+    "a script's own arguments follow `--`"
+)
 _VALUE = "a parameter, exact as typed: 0.1, 1/3, sqrt(2), 2^-3, [1, 2], inf, None, True or a word"
 _CODES = "exit codes: 0 proved, 1 false or rejected, 2 bad input, 3 not decided"
 
@@ -24,30 +27,52 @@ class _Version(argparse.Action):
         parser.exit()
 
 
+class _Once(argparse.Action):
+    def __call__(self, parser: Any, namespace: argparse.Namespace, value: Any, option: str | None = None) -> None:
+        if option and getattr(namespace, self.dest) is not None:
+            parser.error(f"{option} is given twice: keep one")
+        setattr(namespace, self.dest, value)
+
+
 def parse_arguments(words: Sequence[str]) -> argparse.Namespace:
-    """Options and name=value pairs may come in any order. The pairs end up in `parameters`."""
+    """Options and name=value pairs may come in any order. Adds `parameters`, `multipliers` and a script's `argv`."""
     top, commands = _grammar()
     if not words or words[0] not in commands:
         top.parse_args(words)
         top.error("the command comes first")
-    arguments = commands[words[0]].parse_intermixed_args(_joined(words[1:]))
-    arguments.command, arguments.parameters = words[0], {}
+    has_script = words[0] in ("prove", "lyapunov", "sweep")
+    end = words.index("--") if has_script and "--" in words else len(words)
+    arguments = commands[words[0]].parse_intermixed_args(_joined(words[1:end]))
+    arguments.command, arguments.argv = words[0], list(words[end + 1 :])
+    arguments.parameters = {}
     for pair in getattr(arguments, "pairs", ()):
         name, equals, value = (part.strip() for part in pair.partition("="))
         if not (equals and name.isidentifier()):
             raise InputError(f"expected name=value, found {pair[:60]!r}: put quotes around a value with spaces")
-        if name in arguments.parameters:
-            raise InputError(f"{name[:40]} is given twice: keep one value")
-        arguments.parameters[name] = value
+        _add(arguments.parameters, name, value)
+    arguments.multipliers = {}
+    for pair in getattr(arguments, "multiplier", ()):
+        name, _, value = (part.strip() for part in pair.rpartition("="))
+        _add(arguments.multipliers, name, value)
     return arguments
 
 
+def _add(pairs: dict[str, str], name: str, value: str) -> None:
+    if name in pairs:
+        raise InputError(f"{name[:40]} is given twice: keep one value")
+    pairs[name] = value
+
+
 def _joined(words: Sequence[str]) -> list[str]:
-    """Lets a claim or a condition begin with a minus sign."""
+    """Lets a claim or a condition begin with a minus sign, and a pair have spaces around its equals sign."""
     joined: list[str] = []
     for word in words:
-        if joined and joined[-1] in ("--claim", "--for") and not word.startswith("--"):
+        last = joined[-1] if joined and not word.startswith("--") else ""
+        is_value = last.endswith("=") and "=" not in word and word not in ("-o", "-v")
+        if last in ("--claim", "--for"):
             joined[-1] += f"={word}"
+        elif last.rstrip("=").isidentifier() and (word.startswith("=") or is_value):
+            joined[-1] += word
         else:
             joined.append(word)
     return joined
@@ -70,6 +95,8 @@ def _grammar() -> tuple[_Parser, dict[str, _Parser]]:
             "list": "show the methods of the catalogue",
         }.items()
     }
+    for command in commands.values():
+        command.register("action", None, _Once)
     prove, check, export, lyapunov, sweep, _ = commands.values()
     for command in (prove, lyapunov, sweep):
         command.add_argument("target", metavar="TARGET", help=_TARGET)
@@ -89,9 +116,10 @@ def _grammar() -> tuple[_Parser, dict[str, _Parser]]:
         "--multiplier", metavar="NAME=EXPR", action="append", default=[], help="with --for, a multiplier to check"
     )
     prove.add_argument("--plot", metavar="FILE", help="draw the worst-case instance")
-    lyapunov.set_defaults(plot=None)
+    lyapunov.set_defaults(plot=None, claim=None, exact=False, upper_only=False, digits=None, where=[])
     for command in (prove, lyapunov):
         command.add_argument("-o", "--output", metavar="FILE", help="save the certificate")
+        command.add_argument("-v", "--verbose", action="store_true", help="print the search's trace on standard error")
     for command in (prove, lyapunov, check):
         command.add_argument("--json", action="store_true", help="print one JSON object a line")
     check.add_argument("files", metavar="FILE", nargs="+", help="a certificate")

@@ -1,7 +1,7 @@
 """Reading within the kernel's limit, and writing that is all or nothing."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from importlib.util import find_spec
 from typing import TypeAlias
@@ -71,6 +71,42 @@ def numbered(path: str, count: int) -> list[str]:
     if count == 1 or is_special(path):
         return [path] * count
     return [f"{stem}-{k:0{len(str(count))}}{suffix}" for k in range(1, count + 1)]
+
+
+class Series:
+    """The numbered files of results whose number is not known yet. Their names change at the 2nd, 10th and 100th."""
+
+    def __init__(self, path: str) -> None:
+        self.path = path
+        self.written: dict[str, bytes] = {}
+        self.replaced: dict[str, bytes] = {}  # older files, which come back if their name is given up
+
+    def write(self, contents: Sequence[bytes | None], sources: Collection[str]) -> None:
+        wanted = {path: data for path, data in zip(numbered(self.path, len(contents)), contents) if data}
+        for path, data in wanted.items():
+            if self.written.get(path) != data:
+                require_no_source(path, sources)
+                if path not in self.written and os.path.isfile(path):
+                    with explained("read", path), open(path, "rb") as file:
+                        self.replaced[path] = file.read()
+                write(path, data)
+                self.written[path] = data
+        for path in self.written.keys() - wanted.keys():
+            del self.written[path]
+            if path in self.replaced:
+                write(path, self.replaced.pop(path))
+            else:
+                with explained("remove", path), suppress(FileNotFoundError):
+                    os.unlink(os.path.realpath(path))
+
+
+def require_no_source(path: str, sources: Collection[str]) -> None:
+    """Any Python file counts, because a script may import it later."""
+    if os.path.isfile(path) and (
+        os.path.realpath(path).endswith((".py", ".ipynb"))
+        or any(os.path.exists(source) and os.path.samefile(path, source) for source in sources)
+    ):
+        raise InputError(f"cannot write {path}: it is a source, so choose another name")
 
 
 def is_special(path: Path) -> bool:

@@ -60,6 +60,16 @@ class Request:
             yield replace(self.options, progress=update, trace=note)
 
 
+def options_of(solver: str | None, exact: bool = False, upper_only: bool = False, digits: int | None = None) -> Options:
+    return Options(str(solver or "auto").lower(), exact, upper_only, digits)
+
+
+def merged(parameters: Mapping[str, Any] | None, named: Mapping[str, Any]) -> dict[str, Any]:
+    for key in named.keys() & (parameters or {}).keys():
+        raise InputError(f"{key} is given twice: keep one value")
+    return {**(parameters or {}), **named}
+
+
 def read_claim(claim: Any, names: Mapping[str, Number]) -> Number | None:
     with values.about(CLAIM):
         return None if claim is None else values.number(claim, names)

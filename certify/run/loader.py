@@ -74,6 +74,11 @@ class Session:
         self.stock: dict[type, dict[str, Any]] = {}  # PEPit's classes, with their attributes as loaded
         self.array_work = 0
         self.builtins: dict[str, Any] = vars(builtins) | {"__import__": self._import, _HOOK: self}
+        self.imported: set[str] = set()  # the libraries that the code has asked for
+        self.had_pepit = "PEPit.pep" in sys.modules
+        self.before_main: Any = None  # the variables that a spawned process would have
+        self.unfinished: list[Callable[[], Any]] = []  # each waits for a thread or a task
+        self.exit_functions: list[Callable[[], Any]] = []
         self.after_import: Callable[[], None] = lambda: None
         self.at_main_part: Callable[[], None] = lambda: None
         self.cleanup = ExitStack()
@@ -143,6 +148,7 @@ class Session:
         top = name.partition(".")[0]
         if not self.is_private(top):
             module = builtins.__import__(name, globals, locals, fromlist or ())
+            self.imported.update(name.split("."))
             self.after_import()
             return module
         module = self.load(name)

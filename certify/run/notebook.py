@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from ..model.problem import PEP, active_solve
+from . import watch
 from .attempt import Request
 from .exact import runtime
 from .exact.rewrite import HOOK, Rewriter
@@ -31,11 +32,14 @@ class _Cells(Rewriter):
         self.shell.push({HOOK: runtime}, interactive=False)
         active_solve.set(_solve)
         session().array_work = 0
+        session().unfinished.clear()
         return self.generic_visit(node)
 
 
 def load(ipython: Any) -> None:
     unload(ipython)
+    session().namespaces.append(ipython.user_module)
+    watch.install(session())
     ipython.ast_transformers.append(_Cells(ipython))
 
 
@@ -43,3 +47,4 @@ def unload(ipython: Any) -> None:
     """Functions that were defined meanwhile still need the name HOOK, so it stays."""
     ipython.ast_transformers[:] = [t for t in ipython.ast_transformers if not isinstance(t, _Cells)]
     active_solve.set(None)
+    session().cleanup.close()

@@ -19,6 +19,7 @@ from ..kernel.errors import InputError
 from ..kernel.numbers import Number, is_parametric
 from ..kernel.reals import Real
 from ..model.problem import PEP, active_solve
+from ..numbers import values
 from ..numbers.convert import exact, is_number, noting_rounded, to_float
 from ..numbers.floats import Exact, tracked
 from .loader import Session, new_session
@@ -42,9 +43,9 @@ def setting(variable: ContextVar[T], value: T) -> Iterator[None]:
 
 
 def run(target: Any, parameters: Mapping[str, Any], solve: Solve) -> Run:
-    """Runs any target with exact values of its parameters. `solve` answers its calls of `problem.solve()`."""
+    """Runs any target with these parameters. `solve` answers its calls of `problem.solve()`."""
     found = target_of(target)
-    started = Run(found, found.completed(parameters), solve)
+    started = Run(found, values.resolve(found.completed(parameters)), solve)
     started.execute()
     return started
 
@@ -83,15 +84,19 @@ class Run:
             self.closed_form, self.theoretical_tau = closed_form(last)
 
     def _execute_code(self) -> Any:
+        from . import watch
+
         arguments, returned = {name: _argument(value) for name, value in self.parameters.items()}, None
         with new_session() as self.session, setting(active_solve, self.answer), setting(current, self):
-            try:
+            watch.install(self.session)
+            with self._failures_noted():
                 returned = self.target.call(arguments, self.session)
                 if isinstance(returned, PEP) and returned not in self.solved:
                     self.answer(returned)
-            except (Exception, SystemExit) as error:
-                if not (isinstance(error, SystemExit) and error.code in (None, 0)):
-                    self.session.failures.append(error)
+            with self._failures_noted():
+                watch.finish(self.session)
+            with self.lock:  # a daemon thread may be in the middle of a solve
+                self.session.is_over = True
         for fault in self.faults:
             raise fault
         if failures := self.session.failures:
@@ -105,9 +110,17 @@ class Run:
             raise InputError(f"{name} did not reach its assignment of {unused!r}, so the given value changed nothing")
         return returned
 
+    @contextmanager
+    def _failures_noted(self) -> Iterator[None]:
+        try:
+            yield
+        except (Exception, SystemExit) as error:
+            if not (isinstance(error, SystemExit) and error.code in (None, 0)):
+                self.session.failures.append(error)
+
     def answer(self, problem: PEP) -> float | None:
-        if self.session.is_over:  # a thread has outlived the run
-            return Context().run(PEP.solve, problem).pepit_tau  # type: ignore[no-any-return]
+        if self.session.is_over:  # a thread has outlived the run, and works for others now
+            return Context().run(PEP.solve, problem)  # type: ignore[no-any-return]
         with self.answering():
             problem.prepare()
             for member in problem.members:

@@ -21,6 +21,7 @@ from ..numbers.conditions import comparisons, separated
 from ..proof.writer import write
 from ..result import Result
 from ..search import ranges
+from . import watch
 from .attempt import CLAIM, CLOSED_FORM, Request, conclude, read_claim
 from .loader import turn
 from .runner import Run, closed_form, setting
@@ -142,6 +143,10 @@ class _Problems:
         found: list[Problem] = []
 
         def record(problem: PEP) -> float:
+            if watch.is_out_of_order.get():
+                raise InputError(
+                    "over a range, problems must come in a fixed order: use ThreadPoolExecutor for threads"
+                )
             found.append((Model(problem).statement, closed_form(problem)[0]))
             return stand_in
 
@@ -186,5 +191,5 @@ class _Output:
 @contextmanager
 def _muted() -> Iterator[None]:
     """The code runs many times, and what it prints comes from the stand-in."""
-    with turn(), redirect_stdout(_Output()), setting(_is_muted, True):
+    with turn(), redirect_stdout(_Output()), setting(_is_muted, True), setting(watch.keeps_order, True):
         yield

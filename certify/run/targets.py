@@ -98,29 +98,26 @@ class Target:
 
     def spelt(self, given: Mapping[str, Any]) -> dict[str, Any]:
         """The given parameters under the target's names for them: μ may stand for mu."""
-        found = {values.matching_name(name, self.names() or ()): value for name, value in given.items()}
+        found = {values.matching_name(name, set(self.names() or ())): value for name, value in given.items()}
         if len(found) < len(given):
             raise InputError(f"a parameter is given twice among {', '.join(given)}: keep one value")
         return found
 
     def completed(self, given: Mapping[str, Any], claim: Any = None) -> dict[str, Any]:
-        """The given parameters, and the target's own values for those that they or the claim mention."""
+        """The given parameters, and the target's own values for the names that they or the claim mention.
+
+        Those become parameters too, so that the problem and a formula cannot disagree about them.
+        """
         given = self.spelt(given)
-        numeric = [value for name, value in given.items() if not self._is_word(name)] if given else []
-        return given | self.own_values_for([claim, *numeric], given)
-
-    def _is_word(self, name: str) -> bool:
-        return self.own_values().get(name, 0) is None
-
-    def own_values_for(self, formulas: Sequence[Any], known: Collection[str]) -> dict[str, Any]:
-        """These become parameters too, so that the problem and a formula cannot disagree about them."""
-        pending, found = values.mentioned(formulas), {}
+        own = self.own_values() if values.mentioned([claim, *given.values()]) else {}
+        numeric = [value for name, value in given.items() if name not in own or own[name] is not None]
+        pending = values.mentioned([claim, *numeric])
         for typed in pending:
-            name = values.matching_name(typed, [*known, *self.own_values()])
-            if name not in known and name not in found and self.own_values().get(name) is not None:
-                found[name] = self.own_values()[name]
-                pending += values.mentioned(found[name])
-        return found
+            name = values.matching_name(typed, {*given, *own})
+            if name not in given and own.get(name) is not None:
+                given[name] = own[name]
+                pending += values.mentioned(own[name])
+        return given
 
 
 @dataclass
@@ -317,29 +314,3 @@ def _call(function: Callable[..., Any], parameters: Mapping[str, Any], session: 
 def _choices(name: str, known: list[str]) -> str:
     close = get_close_matches(name, known, 1)
     return f": did you mean {close[0]!r}?" if close else f"; it has {', '.join(known[:20]) or 'none'}"
-
-
-# Kept until sweeps use `Target`.
-CLAIM = "the claim"
-
-
-def normalised(target: Any) -> Any:
-    target_of(target)
-    return os.fspath(target) if isinstance(target, os.PathLike) else target
-
-
-def is_method(target: Any) -> bool:
-    return isinstance(target_of(target), Method)
-
-
-def script_of(target: Any) -> str | None:
-    paths = (target, target.rpartition(":")[0]) if isinstance(target, str) else ()
-    return next((path for path in paths if path.endswith(sources.SUFFIXES)), None)
-
-
-def label(target: Any) -> str:
-    return target_of(target).label
-
-
-def with_defaults(target: Any, given: Mapping[str, Any]) -> dict[str, Any]:
-    return target_of(target).completed(given)
