@@ -26,6 +26,12 @@ def descend(step):
     "rounded": "import math\ndescend(math.erf(1)).solve();",
     "define": "def third():\n    return descend(1).solve(), 3 / 10",
     "prove": "import certify\nprint(certify.prove(third).verdict)",
+    "pools": """
+from concurrent.futures import ThreadPoolExecutor
+from joblib import Parallel, delayed
+ThreadPoolExecutor().submit(lambda: descend(1).solve()).result()
+Parallel(2)([delayed(lambda: descend(3).solve())()]);
+""",
     "reset": "%reset -f",
     "example": """
 from PEPit.examples.unconstrained_convex_minimization import wc_gradient_descent
@@ -67,6 +73,10 @@ def test_a_rounded_number_is_listed(shown):
 
 def test_a_function_of_a_cell_is_a_target(shown):
     assert shown["prove"].split()[-1] == "tight"
+
+
+def test_solves_in_threads_and_workers_are_shown(shown):
+    assert "3/10" in shown["pools"] and "1/6" in shown["pools"]
 
 
 def test_pepits_examples_are_proved_from_a_cell(shown):

@@ -133,7 +133,7 @@ def test_a_value_may_use_the_targets_own():
     text = "import math\nk = 2\nn = k + 1\nL = math.sqrt(n + 1)\ngamma = 1\nwc(gamma, n)"
     assert steps(script(text), gamma="1/L") == "1/2"
     script("def f(gamma, L=4, mode='L'):\n    assert mode == 'L'\n    wc(gamma)")
-    assert steps("s.py:f", gamma="1/L", mode="L") == steps("s:f", gamma="1/L") == "1/4"
+    assert steps("s.py:f", gamma="1/4", mode="L") == steps("s.py:f", gamma="1/L") == steps("s:f", gamma="1/L") == "1/4"
     assert steps("s.py:f", γ="1/5") == steps(script("γ = 1\nwc(γ)"), gamma="1/5") == "1/5"
 
 
@@ -193,6 +193,16 @@ PARALLEL = {
         "(job := Job()).start(); job.join(); own()",
         "2 5 1",
     ),
+    "closure": (
+        "def main(h):\n    for _ in 'ab': multiprocessing.Process(target=lambda: last(h)).start()\nmain(Plan([1]))",
+        "2 2",
+    ),
+    "pipe": (
+        "ours, its = multiprocessing.Pipe()\n"
+        "(p := multiprocessing.Process(target=lambda: (ours.close(), its.send(wc(2))))).start()\n"
+        "assert ours.recv() == 2; p.join(); p.close()",
+        "2",
+    ),
     "seed": (
         "random.seed(1); first = random.random(); random.seed(1)\n"
         "multiprocessing.Pool().apply(lambda: wc(2) + random.random()); assert random.random() == first",
@@ -243,6 +253,9 @@ def test_threads_do_not_mix_their_problems():
         ("import threading; threading.Timer(0, wc, [[]]).start()", "TypeError"),
         ("import multiprocessing as m; m.Process(target=m.Event().wait, args=(2,)).start()", "a worker waits"),
         ("import certify; certify.sqrt(-1)", "negative"),
+        ("\n    import certify, contextlib\n    with contextlib.suppress(ValueError): certify.sqrt(-1)", "negative"),
+        ("import _thread; _thread.start_new_thread(wc, ())", "_thread"),
+        ("import mpi4py", "mpi4py would solve"),
     ],
 )
 @pytest.mark.filterwarnings("ignore::pytest.PytestUnhandledThreadExceptionWarning")
@@ -270,6 +283,12 @@ def test_a_range_has_the_problems_of_a_thread_pool_in_order(command):
 def test_a_range_refuses_a_problem_that_depends_on_a_solve(command):
     ended = command("prove --for L>0", script("L = 1\nwc(wc(1, 1, L), 1, L)"))
     assert (ended.code, ended.out) == (2, "") and "what solve() returns" in ended.err
+
+
+def test_a_range_refuses_a_branch_whose_failure_is_caught(command):
+    text = "L = 1\ntry: n = 1 if L > 1 else 2\nexcept ValueError: n = 1\nwc(1, n, L)"
+    ended = command("prove --json --for 0<L<1000", script(text))
+    assert ended.code != 0 and "L/6" not in uppers(ended)
 
 
 @pytest.mark.parametrize("error, code", [(certify.InputError, 2), (IndexError, 3)])

@@ -18,13 +18,14 @@ from importlib.machinery import ModuleSpec, PathFinder
 from importlib.util import find_spec, module_from_spec, resolve_name
 from pathlib import Path
 from types import CodeType, ModuleType
-from typing import Any
+from typing import Any, NoReturn
 
 from ..kernel.errors import CertifyError, InputError
 from . import overrides, sources
 from .exact.rewrite import compiled
 
 _HOOK = "__session__"
+_CLUSTERS = {"distributed", "ipyparallel", "mpi4py", "ray"}
 _OUR_ERRORS = re.compile("CertifyError|InputError|Rejected")
 _NOT_THE_USERS = (Path(sysconfig.get_path("stdlib")).resolve(), Path(__file__).resolve().parents[1])
 
@@ -75,11 +76,9 @@ class Session:
         self.array_work = 0
         self.builtins: dict[str, Any] = vars(builtins) | {"__import__": self._import, _HOOK: self}
         self.imported: set[str] = set()  # the libraries that the code has asked for
-        self.had_pepit = "PEPit.pep" in sys.modules
         self.before_main: Any = None  # the variables that a spawned process would have
         self.unfinished: list[Callable[[], Any]] = []  # each waits for a thread or a task
         self.exit_functions: list[Callable[[], Any]] = []
-        self.after_import: Callable[[], None] = lambda: None
         self.at_main_part: Callable[[], None] = lambda: None
         self.cleanup = ExitStack()
         self.lock, self.is_over = threading.RLock(), False
@@ -108,6 +107,10 @@ class Session:
 
     def note_source(self, filename: str, data: bytes) -> None:
         self.sources[os.path.abspath(filename)] = hashlib.sha256(data).hexdigest()
+
+    def refuse(self, reason: str) -> NoReturn:
+        self.failures.append(error := InputError(reason))
+        raise error
 
     def caught(self) -> None:
         """Under PEPit the code would not have met our refusal, so what it does instead is not what was meant."""
@@ -147,10 +150,10 @@ class Session:
         name = resolve_name("." * level + name, globals.get("__package__")) if level else name
         top = name.partition(".")[0]
         if not self.is_private(top):
-            module = builtins.__import__(name, globals, locals, fromlist or ())
-            self.imported.update(name.split("."))
-            self.after_import()
-            return module
+            for cluster in _CLUSTERS.intersection(name.split(".")[:2]):
+                self.refuse(f"{cluster} would solve where certify cannot see: use concurrent.futures, or certify sweep")
+            self.imported.add(top)
+            return builtins.__import__(name, globals, locals, fromlist or ())
         module = self.load(name)
         wanted = getattr(module, "__all__", ()) if "*" in (fromlist or ()) else fromlist or ()
         for item in wanted:

@@ -10,6 +10,7 @@ from __future__ import annotations
 import argparse
 import io
 import multiprocessing
+import os
 import pickle
 import random
 import sys
@@ -20,8 +21,10 @@ from collections.abc import Callable, Iterable
 from concurrent.futures import Future, wait
 from contextvars import Context, ContextVar, copy_context
 from functools import partial
+from multiprocessing.connection import Connection
 from multiprocessing.pool import ThreadPool
-from types import MethodType, ModuleType, SimpleNamespace
+from multiprocessing.process import BaseProcess
+from types import CellType, FunctionType, MethodType, ModuleType, SimpleNamespace
 from typing import Any
 
 from ..kernel.errors import InputError
@@ -37,7 +40,7 @@ Variables = dict[tuple[Any, str], Any]  # by the module or class that holds each
 # A task that uses next to no processor time for this long is taken to wait for something that cannot run meanwhile.
 PATIENCE_SECONDS, _IDLE_SHARE = 10.0, 0.01
 _DATA = (list, dict, set, tuple, bytearray, deque, MethodType, SimpleNamespace, argparse.Namespace, random.Random)
-_COPIED = (*_DATA, PEP, Function, Condition, multiprocessing.process.BaseProcess)
+_COPIED = (*_DATA, PEP, Function, Condition, BaseProcess)
 _one_worker = ContextVar("one_worker", default=threading.Lock())  # noqa: B039 - shared by design
 
 
@@ -85,6 +88,18 @@ def _exchange(variables: Variables) -> Variables:
     return present
 
 
+def _cells(task: partial[Any]) -> list[CellType]:
+    """The variables that the task's functions share with the functions around them."""
+    found: dict[int, CellType] = {}
+    functions = [task.func, *task.args, *(x._target for x in task.args if isinstance(x, BaseProcess))]  # type: ignore[attr-defined]
+    for function in functions:
+        for cell in function.__closure__ or () if isinstance(function, FunctionType) else ():
+            if id(cell) not in found and cell != CellType():
+                found[id(cell)] = cell
+                functions.append(cell.cell_contents)
+    return list(found.values())
+
+
 def _generators() -> list[tuple[Callable[[Any], None], Any]]:
     """The states of the global random generators, each with the function that sets it."""
     numpy = sys.modules.get("numpy.random")
@@ -103,7 +118,8 @@ def _copy(value: Any) -> Any:
             is_users = (home in libraries or home.partition(".")[0] in libraries) and not isinstance(x, BaseException)
             if isinstance(x, _COPIED) or type(x) is partial or ((is_array or is_users) and not isinstance(x, type)):
                 return None
-            shared.append(x)
+            is_pipe = isinstance(x, Connection) and not x.closed  # each process closes its own end
+            shared.append(Connection(os.dup(x.fileno()), x.readable, x.writable) if is_pipe else x)
             return len(shared) - 1
 
     class Reader(pickle.Unpickler):
@@ -115,6 +131,8 @@ def _copy(value: Any) -> Any:
         return Reader(io.BytesIO(stream.getvalue())).load()
     except (pickle.PickleError, TypeError, RecursionError) as error:
         raise InputError(f"the code's data cannot be copied for a worker process: {error}") from error
+    finally:
+        shared.clear()
 
 
 def remember_start() -> None:
@@ -129,25 +147,33 @@ class Worker:
     def __init__(self, context: Any = None, initializer: Any = None, arguments: Any = (), life: Any = None) -> None:
         method = getattr(context, "_name", None) or multiprocessing.get_start_method(allow_none=True)
         is_forked = (method or multiprocessing.get_all_start_methods()[0]) == "fork"
-        variables = _variables() | ({} if is_forked else session().before_main or {})
-        self.start = _copy((variables, initializer and partial(initializer, *arguments)))
+        with _one_worker.get():
+            variables = _variables() | ({} if is_forked else session().before_main or {})
+            self.start = _copy((variables, initializer and partial(initializer, *arguments)))
         self.life, self.tasks_done = life, 0
 
-    def do(self, task: Task) -> Future[Any]:
+    def do(self, task: partial[Any]) -> Future[Any]:
         """The finished task."""
         if self.tasks_done % (self.life or sys.maxsize) == 0:
             (self.variables, self.initializer), self.generators = _copy(self.start), _generators()
         self.tasks_done += 1
         future: Future[Any] = Future()
-        # In a thread, so that a task that never ends can be refused.
-        work = partial(copy_context().run, _fill, future, partial(self._work, _copy(task)))
         with _one_worker.get():
+            cells = _cells(task)
+            contents = [cell.cell_contents for cell in cells]
+            task, copies = _copy((task, contents))
+            work = partial(copy_context().run, _fill, future, partial(self._work, task))
             outer, generators = _exchange(self.variables), _generators()
             try:
+                for cell, value in zip(cells, copies):
+                    cell.cell_contents = value
+                # In a thread, so that a task that never ends can be refused.
                 Context().run(threading.Thread(target=work, daemon=True).start)
                 finish(future)
             finally:
                 self.variables, self.generators = _exchange(outer), _generators()
+                for cell, value in zip(cells, contents):
+                    cell.cell_contents = value
                 for set_state, state in generators:
                     set_state(state)
         return future
@@ -220,6 +246,7 @@ def start_process(original: Any, process: Any) -> None:
     def ended(*timeout: Any) -> Any:
         return code
 
+    process._sentinel = None
     process._popen = SimpleNamespace(pid=0, **dict.fromkeys(("wait", "poll", "terminate", "kill", "close"), ended))
 
 

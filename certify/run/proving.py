@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import replace
+from typing import Any
 
 from ..kernel.errors import InputError
 from ..kernel.numbers import Number
@@ -69,17 +70,17 @@ class _Results:
         elif request.multipliers is not None:
             raise InputError("multipliers are for a proof over a range: give `where`, or --for, too")
         else:
-            self._execute(self._bound)
+            self._execute(self._bound, self._prove_inside)
             self._settle(self.run.closed_form, self.run.theoretical_tau)
 
     def of_rates(self) -> None:
         self._execute(self._rate)
 
-    def _execute(self, answer: Callable[[PEP], float | None]) -> None:
+    def _execute(self, answer: Callable[[PEP], float | None], prove_inside: Any = None) -> None:
         request = self.request
         parameters = values.resolve(request.target.completed(request.parameters, request.claim))
         self.claim = read_claim(request.claim, values.numeric(parameters))
-        self.run = Run(request.target, parameters, answer, self._prove_inside)
+        self.run = Run(request.target, parameters, answer, prove_inside)
         self.run.execute()
 
     def _blank(self, trace: list[str]) -> Result:

@@ -143,6 +143,8 @@ class _Problems:
         found: list[Problem] = []
 
         def record(problem: PEP) -> float:
+            for failure in run.session.failures:  # the code caught it, and took a path that no value would take
+                raise failure
             if watch.is_out_of_order.get():
                 raise InputError(
                     "over a range, problems must come in a fixed order: use ThreadPoolExecutor for threads"

@@ -6,7 +6,10 @@ are played in this one, and what would solve out of sight is refused. Code outsi
 
 from __future__ import annotations
 
+import _thread
 import atexit
+import builtins
+import contextlib
 import functools
 import importlib
 import os
@@ -21,7 +24,7 @@ from multiprocessing.pool import Pool, ThreadPool
 from multiprocessing.process import BaseProcess
 from typing import Any, NoReturn
 
-from ..kernel.errors import InputError
+from ..kernel.errors import CertifyError
 from ..model.problem import active_solve
 from . import processes
 from .exact import runtime
@@ -31,9 +34,8 @@ from .loader import Session, session
 keeps_order = ContextVar("keeps_order", default=False)
 is_out_of_order = ContextVar("is_out_of_order", default=False)
 
-_CLUSTERS = ("distributed", "ipyparallel", "mpi4py", "ray")
 _RUNS_PYTHON = re.compile(r"\b(i?python[\d.]*(\.exe)?(?![\w./\\-])(?!\W+-m\W+pip)|jupyter|papermill)|\.py\b")
-_ITS_OWN_PEPIT = "PEPit itself was called, by code that certify does not run: load that code with `import`"
+_ITS_OWN_PEPIT = "PEPit itself built this problem, in code that certify did not run: load that code with `import`"
 
 
 def install(running: Session) -> None:
@@ -53,31 +55,29 @@ def install(running: Session) -> None:
         setattr(owner, name, either)
         running.cleanup.callback(setattr, owner, name, original)
 
-    def after_import() -> None:
+    def watch_libraries() -> None:
         replace(getattr(sys.modules.get("joblib"), "Parallel", None), "__call__", processes.call_parallel)
-        replace(getattr(sys.modules.get("PEPit.pep"), "PEP", None), "solve", lambda *_, **__: _refuse(_ITS_OWN_PEPIT))
-        for name in running.imported.intersection(_CLUSTERS):
-            _refuse(f"{name} would solve where certify cannot see: use concurrent.futures, or certify sweep")
+        replace(getattr(sys.modules.get("PEPit.pep"), "PEP", None), "solve", _refusing(_ITS_OWN_PEPIT))
 
-    for owner, name, replacement in _REPLACED:
+    def import_and_watch(original: Any, /, *args: Any, **kwargs: Any) -> Any:
+        module = original(*args, **kwargs)
+        watch_libraries()
+        return module
+
+    for owner, name, replacement in [*_REPLACED, (builtins, "__import__", import_and_watch)]:
         replace(owner, name, replacement)
-    running.after_import, running.at_main_part = after_import, processes.remember_start
-    after_import()
+    watch_libraries()
+    running.at_main_part = processes.remember_start
 
 
 def finish(running: Session) -> None:
     """What Python does when a program ends: it waits for the threads, and calls the exit functions."""
     while running.unfinished or running.exit_functions:
         (running.unfinished or running.exit_functions).pop()()
-    # PEPit counts its problems, which shows those that were made before its `solve` could be replaced.
-    own = getattr(sys.modules.get("PEPit.pep"), "PEP", None)
-    if own and not running.had_pepit and own.counter:
-        _refuse(_ITS_OWN_PEPIT)
 
 
-def _refuse(reason: str) -> NoReturn:
-    session().failures.append(error := InputError(reason))
-    raise error
+def _refusing(reason: str) -> Callable[..., NoReturn]:
+    return lambda *args, **kwargs: session().refuse(reason)
 
 
 def _is_called_by_user() -> bool:
@@ -137,14 +137,16 @@ def _await(future: Future[Any]) -> Future[Any]:
 def _give_to_pool(original: Any, pool: Any, func: Any, *args: Any, **kwargs: Any) -> Any:
     """The pool may be older than the run."""
     if not isinstance(pool, ThreadPool):
-        _refuse("this pool's processes were started before certify ran the code: make the pool in that code")
+        session().refuse("this pool's processes were started before certify ran the code: make the pool in that code")
     return original(pool, _in_run(func, is_ordered=False), *args, **kwargs)
 
 
 def _start_program(original: Any, *args: Any, **kwargs: Any) -> Any:
     command = [word for word in (*args, kwargs.get("args")) if not isinstance(word, subprocess.Popen)]
     if _RUNS_PYTHON.search(str(command)) and _is_called_by_user():
-        _refuse("another Python program would solve where certify cannot see: import it, or use a process pool")
+        session().refuse(
+            "another Python program would solve where certify cannot see: import it, or use a process pool"
+        )
     return original(*args, **kwargs)
 
 
@@ -155,15 +157,22 @@ def _import_module(original: Any, name: str, package: str | None = None) -> Any:
 
 
 def _at_exit(original: Any, function: Any, /, *args: Any, **kwargs: Any) -> Any:
-    if not (_is_called_by_user() and session().namespaces):
+    if sys._getframe(2).f_builtins is not session().builtins:  # it is not the script that asks
         return original(function, *args, **kwargs)
     session().exit_functions.append(functools.partial(function, *args, **kwargs))
     return function
 
 
+def _suppress(original: Any, manager: Any, kind: Any, *others: Any) -> Any:
+    is_expected = kind is None or any(issubclass(each, CertifyError) for each in manager._exceptions)
+    if (is_caught := original(manager, kind, *others)) and not is_expected and _is_called_by_user():
+        session().caught()
+    return is_caught
+
+
 def _fork(original: Any) -> Any:
     if sys._getframe(2).f_globals.get("__name__") != "multiprocessing.popen_fork":
-        _refuse("a process from os.fork would solve where certify cannot see: use multiprocessing")
+        session().refuse("a process from os.fork would solve where certify cannot see: use multiprocessing")
     return original()
 
 
@@ -177,6 +186,8 @@ _REPLACED: list[tuple[Any, str, Callable[..., Any]]] = [
     (subprocess.Popen, "__init__", _start_program),
     *((os, name, _start_program) for name in ("system", "execv", "execve", "posix_spawn", "posix_spawnp")),
     (os, "fork", _fork),
+    (_thread, "start_new_thread", _refusing("_thread would solve where certify cannot see: use threading")),
+    (contextlib.suppress, "__exit__", _suppress),
     (os, "_exit", lambda original, code: sys.exit(code)),  # the exit code is ours to give
     (importlib, "import_module", _import_module),
     (atexit, "register", _at_exit),
