@@ -42,7 +42,9 @@ def test_values_that_no_member_has_are_not_shown():
     exported = certificate("restricted secant")
     table, text = export.counterexample_table(exported.theorem), exported.to_latex()
     assert exported.theorem.status == "tight" and table.splitlines()[1].split() == ["f", "point", "gradient"]
-    assert r"\text{point}" in text and r"$f(\cdot)$" not in text and "leaves out the values of $f$" in text
+    assert (
+        r"\text{point}" in text and r"$f(\cdot)$" not in text and "apart from the certificate's values of $f$" in text
+    )
 
 
 def test_a_rounded_number_is_marked():
@@ -73,7 +75,9 @@ def test_without_an_instance_there_is_no_table_and_no_plot(tmp_path):
     assert list(tmp_path.iterdir()) == []
 
 
-@pytest.mark.parametrize("case", ["refuted", "momentum", "unbounded", "range", "hostile", "resolvent", "look-alikes"])
+@pytest.mark.parametrize(
+    "case", ["refuted", "momentum", "unbounded", "range", "hostile", "resolvent", "look-alikes", "restricted secant"]
+)
 def test_each_kind_of_instance_is_drawn(case, tmp_path):
     export.plot_instance(certificate(case).theorem, tmp_path / "a.png")
     assert [path.read_bytes()[:4] for path in tmp_path.iterdir()] == [b"\x89PNG"]

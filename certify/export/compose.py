@@ -25,35 +25,28 @@ def compose(theorem: Theorem, certificate: str | bytes) -> Document:
     return Document([statement], proof, list(_notes(notation, sha256(as_bytes(certificate)).hexdigest())))
 
 
-def _title(theorem: Theorem, witness: Witness) -> str:
-    if witness is theorem.content.counterexample:
-        return "The counterexample"
+def _title(theorem: Theorem) -> str:
     if not theorem.realisable:
         return "The solution of the inequalities"
-    name = {"tight": "A worst-case instance", "unbounded": "The family of instances"}.get(
-        theorem.status, "The instance"
-    )
-    return name + ", which refutes the claim," * (theorem.verdict == "false" and not theorem.content.counterexample)
+    names = {"tight": "A worst-case instance", "unbounded": "The family of instances"}
+    refutes = theorem.verdict == "false" and not theorem.content.counterexample
+    return names.get(theorem.status, "The instance") + ", which refutes the claim," * refutes
 
 
 def _witness(theorem: Theorem, notation: Notation, witness: Witness) -> Paragraph:
-    name, shown = _title(theorem, witness), instance.Shown(theorem, witness)
+    is_example = witness is theorem.content.counterexample
+    name, real = ("The counterexample", True) if is_example else (_title(theorem), theorem.realisable)
     t = notation.parameter("t") if witness.growing else ""
     checked = "satisfy every hypothesis and every inequality of the classes" + (t and f" for every large enough ${t}$")
-    checked += ", and members of the classes interpolate them." if shown.is_real and notation.samples else "."
-    if shown.without_values:
-        names = inline(notation.functions[k] for k in shown.without_values)
-        checked += (
-            f" That leaves out the values of {names}: nothing uses those in the certificate, and they are arbitrary."
-        )
-    checked += t and f" Its metric is then at least ${t}$."
+    checked += ", and members of the classes interpolate them" if real and notation.samples else ""
+    if real and (hidden := [notation.functions[k] for k in instance.without_values(notation.statement)]):
+        checked += f", apart from the certificate's values of {inline(hidden)}, on which nothing depends"
+    checked += f". Its metric is then at least ${t}$." if t else "."
     # Rounded data are worth a table only where the instance is the point: a worst case or a counterexample.
-    matters = witness is theorem.content.counterexample or (
-        theorem.status == "tight" and not notation.statement.recurrence
-    )
+    matters = is_example or (theorem.status == "tight" and not notation.statement.recurrence)
     for rounded in (False, True) if matters else (False,):
-        fits = instance.tables(Notation(theorem.content), shown, rounded)  # a try, with names of its own
-        if fits and (found := instance.tables(notation, shown, rounded)):
+        fits = instance.tables(Notation(theorem.content), witness, real, rounded)  # a try, with names of its own
+        if fits and (found := instance.tables(notation, witness, real, rounded)):
             data = "These numbers are rounded. The exact ones are in the certificate, and" if rounded else "These data"
             return [f"{name} lies in {found[0]}:", *found[1], f"{data} {checked}"]
     return [f"{name} is in the certificate, as its exact data are too long to print. They {checked}"]

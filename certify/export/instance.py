@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from decimal import Decimal, localcontext
 from functools import partial
+from typing import TypeAlias
 
-from ..kernel.certificate import Content
 from ..kernel.check import Theorem
 from ..kernel.constants import sqrt
 from ..kernel.describe import PlainText
@@ -25,32 +25,24 @@ from .report import in_parameters, point
 
 MOST_ROWS, MOST_AXES, MOST_CHARACTERS, MOST_WIDTH, MOST_CONSTANTS = 24, 4, 48, 335, 1200
 _DIGITS, _TEXT_AXES = 6, 8
+Rows: TypeAlias = Iterator[list[str]]
 
 
-class Shown:
-    """A witness to be shown: every vector, on axes that are orthogonal and whose squared lengths are `weights`.
+def without_values(statement: Statement) -> list[int]:
+    """The functions for which a realisable witness has a member's gradients, but not its values."""
+    return [k for k, f in enumerate(statement.functions) if f.samples and not f.kind.constrains_values]
+
+
+class Coordinates:
+    """Every vector of a witness, on axes that are orthogonal and whose squared lengths are `weights`.
 
     Axes that nothing uses are left out, and weights with simple roots are taken into the coordinates.
     """
 
-    def __init__(self, theorem: Theorem, witness: Witness, statement: Statement | None = None) -> None:
-        self.witness, self.statement = witness, statement or theorem.content.statement
-        self.is_real = theorem.realisable or bool(
-            theorem.content.counterexample and witness is not theorem.content.witness
-        )
-        self.title = (
-            "Counterexample"
-            if theorem.verdict == "false"
-            else "Instance"
-            if self.is_real
-            else "Solution of the relaxation"
-        )
-        # The member that such a witness stands for has the gradients, but other values.
-        functions = self.statement.functions
-        self.without_values = [
-            k for k, f in enumerate(functions) if self.is_real and f.samples and not f.kind.constrains_values
-        ]
-        values = Instance(self.statement, witness).coordinates
+    def __init__(self, statement: Statement, witness: Witness, is_real: bool) -> None:
+        self.statement, self.witness, self.is_real = statement, witness, is_real
+        values, hidden = Instance(statement, witness).coordinates, without_values(statement) if is_real else []
+        self.has_values = [f.kind.has_values and k not in hidden for k, f in enumerate(statement.functions)]
         used = {k for u in witness.vectors.values() for k, x in enumerate(u) if not is_zero(x)}
         axes = [(k, weight) for k, weight in enumerate(witness.weights) if k in used and not is_zero(weight)]
         lengths = {k: sqrt(weight) for k, weight in axes} if all(_has_simple_root(w) for _, w in axes) else {}
@@ -60,54 +52,47 @@ class Shown:
         }
         self.is_orthonormal = len(lengths) == len(axes)
         self.is_parametric = any(is_parametric(x) for u in (self.weights, *self.vectors.values()) for x in u)
-        samples = [sample for function in functions for sample in function.samples]
+        samples = [sample for function in statement.functions for sample in function.samples]
         self.other_vectors = sorted(set(values) - {index for sample in samples for index in sample.vectors})
         self.other_scalars = sorted(set(range(len(witness.scalars))) - {sample.value for sample in samples})
 
-    def has_values(self, k: int) -> bool:
-        return self.statement.functions[k].kind.has_values and k not in self.without_values
-
-    def rows(
-        self,
-        k: int,
-        names: Mapping[int, str],
-        vector: Callable[[Sequence[Number]], str],
-        number: Callable[[Number], str],
-    ) -> Iterator[list[str]]:
+    def rows(self, k: int, names: Mapping[int, str], vector: Callable[..., str], number: Callable[..., str]) -> Rows:
         """A row for each sample of a function: the name of its point, its vectors, and its value."""
         for a in self.statement.functions[k].samples:
-            value = [number(self.witness.scalars[a.value])] if a.value is not None and self.has_values(k) else []
+            value = [number(self.witness.scalars[a.value])] if a.value is not None and self.has_values[k] else []
             yield [names[a.vectors[0]], *(vector(self.vectors[index]) for index in a.vectors), *value]
 
 
-def simplest(content: Content) -> Witness:
+def simplest(theorem: Theorem) -> tuple[str, Coordinates]:
+    """The counterexample, or else the witness, and what to call it."""
+    content = theorem.content
     if (witness := content.counterexample or content.witness) is None:
         raise InputError("this certificate holds no instance: prove the problem again without --upper-only")
-    return witness
+    real = bool(content.counterexample) or theorem.realisable
+    title = "Counterexample" if theorem.verdict == "false" else "Instance" if real else "Solution of the relaxation"
+    return title, Coordinates(content.statement, witness, real)
 
 
 def _has_simple_root(x: Number) -> bool:
     return not isinstance(x, Real) and (x.height_bits() <= 10 or (x.p * x.q).is_square())
 
 
-def tables(notation: Notation, found: Shown, rounded: bool) -> tuple[str, Paragraph] | None:
+def tables(notation: Notation, witness: Witness, is_real: bool, rounded: bool) -> tuple[str, Paragraph] | None:
     """Where the witness lies, then its numbers, exact or `rounded`. None if that is too much to read."""
-    statement, witness, printer = notation.statement, found.witness, Printer()
+    statement, printer = notation.statement, Printer()
     numbers = [*witness.weights, *witness.scalars, *(x for u in witness.vectors.values() for x in u)]
     if len(notation.samples) > MOST_ROWS:
         return None
     if any(is_parametric(x) if rounded else len(printer(x)) > 3 * MOST_CHARACTERS for x in numbers):
         return None
+    found = Coordinates(statement, witness, is_real)
     if len(found.weights) > MOST_AXES or (rounded and found.is_parametric):
         return None
 
     def cell(values: Sequence[Number], weights: Sequence[Number] = (ONE,)) -> str:
         mark = rounded and not all(map(is_zero, values))
-        text = (
-            ", ".join(decimal_formula(_length(*pair), 3) for pair in zip(values, weights))
-            if mark
-            else ", ".join(map(notation.number, values))
-        )
+        entries = (decimal_formula(_length(x, w), 3) for x, w in zip(values, weights))
+        text = ", ".join(entries if mark else map(notation.number, values))
         return r"\approx " * mark + (bracketed(text) if values[1:] else text)
 
     vector = partial(cell, weights=found.weights)
@@ -120,7 +105,7 @@ def tables(notation: Notation, found: Shown, rounded: bool) -> tuple[str, Paragr
         name, rows = notation.functions[k], list(found.rows(k, notation.vectors, vector, lambda x: cell([x])))
         default = r"\text{subgradient}" if function.kind.has_values else rf"\text{{image in }} {name}(\cdot)"
         answers = notation.answers(k, r"\cdot") or [default]
-        head = ["", r"\text{point}", *answers, *[rf"{name}(\cdot)"] * found.has_values(k)]
+        head = ["", r"\text{point}", *answers, *[rf"{name}(\cdot)"] * found.has_values[k]]
         if sum(max(map(width, column)) + 12 for column in zip(head, *rows)) > MOST_WIDTH:
             return None
         pieces += [Table(head, rows)] if rows else []
@@ -135,7 +120,7 @@ def tables(notation: Notation, found: Shown, rounded: bool) -> tuple[str, Paragr
 
 def counterexample_table(theorem: Theorem) -> str:
     """The counterexample, or else the witness, as plain text. A number that is too long is rounded, and marked."""
-    found, names = Shown(theorem, simplest(theorem.content)), PlainText(theorem.content)
+    (title, found), names = simplest(theorem), PlainText(theorem.content)
     statement, witness = found.statement, found.witness
 
     def number(x: Number) -> str:
@@ -156,11 +141,11 @@ def counterexample_table(theorem: Theorem) -> str:
         return f"({', '.join(entries)})" if entries[1:] else entries[0]
 
     where = "".join(escaped(f", {name} = {value}") for name, value in (point(theorem) or {}).items())
-    lines = [f"{found.title} in {counted(len(found.weights), 'dimension')}{where}"]
+    lines = [f"{title} in {counted(len(found.weights), 'dimension')}{where}"]
     lines[0] += ", for every large enough t:" if witness.growing else ":"
     for k, function in enumerate(statement.functions):
         answers = ["gradient" if function.kind.has_values else "image"] * (function.kind.sample_size() - 1)
-        head = [names.functions[k], "point", *answers, *["value"] * found.has_values(k)]
+        head = [names.functions[k], "point", *answers, *["value"] * found.has_values[k]]
         lines += _aligned([head, *found.rows(k, names.vectors, vector, number)]) if function.samples else []
     lines += [f"  {names.vectors[k]} = {vector(found.vectors[k])}" for k in found.other_vectors]
     lines += [f"  {names.scalars[k]} = {number(witness.scalars[k])}" for k in found.other_scalars]

@@ -2,25 +2,23 @@
 
 from __future__ import annotations
 
+import json
+from contextlib import suppress
 from dataclasses import replace
 from threading import Lock
 from typing import Any
 
-from ..kernel.check import Theorem
+from ..kernel.certificate import Content
+from ..kernel.check import Theorem, check
 from ..kernel.errors import InputError, Rejected
-from ..kernel.numbers import ONE, Number
-from ..kernel.parser import parse
-from ..kernel.printer import Printer
-from ..kernel.reader import read
 from ..kernel.statement import Statement
 from ..kernel.text import escaped
-from ..kernel.witness import Witness, check_witness
 from ..numbers.convert import to_float
 from ..proof.writer import write
 from ..sdp.program import solutions
 from . import files
 from .files import require_format
-from .instance import Shown, simplest
+from .instance import Coordinates, simplest
 from .symbols import as_maths
 
 _MOST_LABELS, _MOST_PANELS = 12, 4
@@ -42,10 +40,10 @@ def figure(theorem: Theorem) -> Any:
     import numpy as np
     from matplotlib.figure import Figure
 
-    statement, witness, where = _in_numbers(theorem)
+    title, found = _in_numbers(theorem)
+    statement = found.statement
     if not statement.vectors:
         raise InputError("this instance has no point to draw")
-    found = Shown(theorem, witness, statement)
     lengths = np.sqrt([max(to_float(weight), 0.0) for weight in found.weights])
     vectors = {index: lengths * [*map(to_float, u)] for index, u in found.vectors.items()}
     drawn = [
@@ -56,38 +54,28 @@ def figure(theorem: Theorem) -> Any:
     for axes, k in zip(panels, drawn):
         _draw_function(axes, found, k, vectors)
     _draw_iterates(last, statement, vectors)
-    picture.suptitle(found.title + escaped(where), parse_math=False)
+    picture.suptitle(escaped(title), parse_math=False)
     return picture
 
 
-def _in_numbers(theorem: Theorem) -> tuple[Statement, Witness, str]:
-    """The instance at one value of its parameters, and words that say which."""
-    content, where = theorem.content, ""
-    if span := content.range:
-        content = read(write(replace(content, range=replace(span, only_at_point=True))))
-        where = " at " + ", ".join(f"{name} = {''.join(value.split())}" for name, value in span.point.items())
-    witness = simplest(content)
-    if not witness.growing:
-        return content.statement, witness, where
-    for exponent in (1 << k for k in range(8)):
-        try:
-            check_witness(content.statement, member := _at(witness, ONE * 10**exponent))
-        except (InputError, Rejected):
-            continue
-        return content.statement, member, f"{where} with t = 1e{exponent}"
+def _in_numbers(theorem: Theorem) -> tuple[str, Coordinates]:
+    """The instance at one value of its parameters, and a title that says which."""
+    (title, found), span = simplest(theorem), theorem.content.range
+    if not (span or found.witness.growing):
+        return title, found
+    at_point = span and replace(span, only_at_point=True)
+    document = json.loads(write(Content(found.statement, witness=found.witness, range=at_point)))
+    title += (
+        " at " + ", ".join(f"{name} = {''.join(text.split())}" for name, text in span.point.items()) if span else ""
+    )
+    if not found.witness.growing:
+        return title, simplest(check(json.dumps(document)))[1]
+    document["witness"]["bound"], constants = "t", document.get("constants", [])
+    for t in (f"1e{1 << k}" for k in range(8)):
+        with suppress(InputError, Rejected):  # the witness holds only from some t on
+            member = check(json.dumps(document | {"constants": [["t", t], *constants]}))
+            return f"{title} with t = {t}", simplest(member)[1]
     raise InputError("the instances of this family are too large to draw: read them in the table")
-
-
-def _at(witness: Witness, t: Number) -> Witness:
-    def values(numbers: Any) -> list[Number]:
-        printer, names = Printer(), {"t": t}
-        texts = [*map(printer, numbers)]
-        for name, text in printer.constants:
-            names[name] = parse(text, names)
-        return [parse(text, names) for text in texts]
-
-    vectors, auxiliary = ({key: values(u) for key, u in rows.items()} for rows in (witness.vectors, witness.auxiliary))
-    return Witness(t, values(witness.weights), vectors, values(witness.scalars), auxiliary)  # type: ignore[arg-type]
 
 
 def _label(name: str) -> dict[str, Any]:
@@ -110,7 +98,7 @@ def _annotate(axes: Any, names: list[str], places: Any) -> None:
     axes.margins(0.1, 0.15)
 
 
-def _draw_function(axes: Any, found: Shown, k: int, vectors: Any) -> None:
+def _draw_function(axes: Any, found: Coordinates, k: int, vectors: Any) -> None:
     import numpy as np
 
     from .interpolant import interpolant
@@ -118,17 +106,19 @@ def _draw_function(axes: Any, found: Shown, k: int, vectors: Any) -> None:
     statement, function = found.statement, found.statement.functions[k]
     scalars: Any = [*map(to_float, found.witness.scalars)]
     x, g = (np.array([vectors[a.vectors[j]][0] for a in function.samples]) for j in (0, 1))
-    heights = np.array([scalars[a.value] for a in function.samples]) if found.has_values(k) else g
+    heights = np.array([scalars[a.value] for a in function.samples]) if found.has_values[k] else g
     margin = (np.ptp(x) or 1.0) / 8
     if found.is_real and (curve := interpolant(function.kind, x, g, heights, margin)):
         axes.plot(*curve, color="C0", label="a member of the class")
-    if found.has_values(k):
+    if found.has_values[k]:
         ends = np.array([[-margin], [margin]]) / 3
         axes.plot(x + ends, heights + g * ends, color="C1", linewidth=0.8)
     axes.plot(x, heights, "o", color="C1", label="samples")
     _annotate(axes, [statement.vectors[a.vectors[0]] for a in function.samples], zip(x, heights))
     label = _label(function.name)
-    axes.set_ylabel("gradient of " * (k in found.without_values) + label.pop("text"), **label)
+    axes.set_ylabel(
+        "gradient of " * (function.kind.has_values and not found.has_values[k]) + label.pop("text"), **label
+    )
     axes.set_xlabel("point")
     axes.legend()
 
