@@ -107,17 +107,15 @@ def check_content(content: Content) -> bool:
     require(bool(statement.metrics), "the statement has no metric")
     require(bool(upper or witness or content.counterexample), "the certificate holds neither a proof nor a witness")
     statement.families  # noqa: B018 - building the constraints checks the steps and the classes' own conditions
-    proofs = [lemma.proof for lemma in content.lemmas] + [p for p in (upper and upper.proof, content.floor) if p]
-    recurrence = statement.recurrence
-    if recurrence:
+    if recurrence := statement.recurrence:
         recurrence.validate(statement)
-        cited = {multiplier.rule for proof in proofs for multiplier in proof.multipliers}
-        require("hypothesis 0" not in cited, "a rate must be proved without the hypothesis V <= 1")
     if upper and upper.bound is not None:
         average = all(map(is_nonnegative, upper.weights)) and is_zero(total(upper.weights) - 1)
         require(average and len(upper.weights) == len(statement.metrics), "the metrics' weights are no average")
         require(not recurrence or is_nonnegative(upper.bound), "a rate must be nonnegative")
     for obligation in content.obligations():
+        cited = {multiplier.rule for multiplier in obligation.proof.multipliers}
+        require(not (recurrence and "hypothesis 0" in cited), "a rate must be proved without the hypothesis V <= 1")
         check_proof(*obligation)
     if not (witness or content.counterexample):
         return False

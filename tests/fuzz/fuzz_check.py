@@ -12,7 +12,7 @@ import atheris
 import flint  # noqa: F401 - loaded first, to keep it out of the instrumented modules
 
 with atheris.instrument_imports(include=["certify"]):
-    from certify.kernel import functions, operators  # noqa: F401 - fills CLASSES
+    from certify.kernel import functions, operators, printer, ranges, recurrence, witness  # noqa: F401 - every layer
     from certify.kernel.check import check
     from certify.kernel.classes import CLASSES
     from certify.kernel.errors import InputError, Rejected
