@@ -84,6 +84,7 @@ def test_a_given_value_that_the_script_changes_is_refused_with_the_line(change, 
         ("for gamma in [2]: h = gamma\ngamma = 1\nwc(h * gamma)", "line 2: gamma is used before"),
         ("gamma = 1\nwc(gamma := gamma + 1)", "gamma was given"),
         ("gamma = 1\ndef main():\n    gamma = 2\n    wc(gamma)\nmain()", "never reads"),
+        ("gamma = 1\nif __name__ == '__main__':\n    import s\n    wc(s.gamma + 0 * gamma)", "imported as s"),
         ("h = gamma = 1\nwc(h)", "never reads"),
         ("if False: gamma = 1\nwc(1) or gamma", "did not reach"),
         (
@@ -115,6 +116,14 @@ def test_a_given_value_that_the_problem_would_not_use_is_refused(text, cause):
 )
 def test_a_given_value_that_stays_is_used(text):
     assert steps(script(text), gamma=3) == "3"
+
+
+def test_a_function_may_change_its_parameter_and_not_discard_it():
+    for body in ("gamma = 2", "for gamma in [2]: pass", "n, gamma = 1, 2; lambda: gamma"):
+        with pytest.raises(certify.InputError, match="line 3: gamma was given"):
+            steps(script(f"def f(gamma):\n    {body}\n    wc(gamma)") + ":f", gamma=3)
+    script("def f(gamma, auto=False):\n    if auto: gamma = 1\n    gamma = gamma / 2\n    wc(gamma)")
+    assert steps("s.py:f", gamma=3) == "3/2"
 
 
 def test_a_given_list_may_be_converted_and_not_changed():
@@ -307,6 +316,12 @@ def test_a_call_of_prove_in_a_script_is_reported_and_judged(command):
     text = "import certify\nwc(1, 1)\nassert certify.prove('gradient-descent', L=3, gamma='1/L', n=1).upper == 1 / 2"
     ended = command("prove --json --claim 1/6", script(text.replace("1 / 2", "__import__('sympy').S.Half")))
     assert (ended.code, uppers(ended)) == (1, ["1/6", "1/2"])
+
+
+@pytest.mark.xfail(strict=True, reason="the search still gives a float where only f(x) - f(xs) is bounded")
+def test_solve_returns_none_for_an_unbounded_problem(command):
+    ended = command("prove free_value.py --json")
+    assert ended.record["status"] == "unbounded" and "no finite bound" in ended.err
 
 
 def test_a_script_gets_its_own_arguments(command):

@@ -7,6 +7,7 @@ import json
 import os
 import sys
 from collections.abc import Sequence
+from contextlib import closing
 from typing import TYPE_CHECKING
 
 from ..export import files, report
@@ -79,6 +80,7 @@ def _prove(arguments: argparse.Namespace) -> int:
     """Also `lyapunov`."""
     from ..run import proving
     from ..run.attempt import Request, options_of
+    from ..run.loader import session
     from ..run.targets import target_of
 
     is_lyapunov = arguments.command == "lyapunov"
@@ -95,15 +97,31 @@ def _prove(arguments: argparse.Namespace) -> int:
         verbose=2 * arguments.verbose,
         listener=output,
     )
+
+    def exit_code(has_failed: bool) -> int:
+        codes = [_exit_code(result, arguments) for result in output.results]
+        if has_failed or not codes:
+            return FALSE if FALSE in codes else BAD_INPUT
+        return PIPE_CLOSED if output.is_pipe_closed else _worst(codes)
+
+    def leave(code: int) -> None:
+        """A script that leaves at once does not choose the exit code."""
+        if os.getpid() == process:
+            output.close()
+            code = exit_code(bool(code or session().failures))
+        leave_at_once(code)
+
+    process, leave_at_once = os.getpid(), os._exit
+    os._exit = leave  # type: ignore[assignment]
     try:
-        with output.listening():
+        with closing(output), scripts_print_to_stderr() as output.descriptor:
             (proving.lyapunov if is_lyapunov else proving.prove)(request)
     except InputError as error:
         tell(str(error))
-        return FALSE if arguments.claim is not None and any(r.verdict == "false" for r in output.results) else BAD_INPUT
-    if output.is_pipe_closed:
-        return PIPE_CLOSED
-    return _worst([_exit_code(result, arguments) for result in output.results])
+        return exit_code(has_failed=True)
+    finally:
+        os._exit = leave_at_once
+    return exit_code(has_failed=False)
 
 
 def _exit_code(result: Result, arguments: argparse.Namespace) -> int:

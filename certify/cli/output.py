@@ -48,33 +48,21 @@ class Output:
     def __init__(self, arguments: argparse.Namespace, script: str | None) -> None:
         self.arguments, self.script, self.encoding = arguments, script, sys.stdout.encoding
         self.results: list[Result] = []
-        self.descriptor, self.is_pipe_closed = 1, False
+        self.printed, self.descriptor, self.is_pipe_closed = 0, 1, False
         self.keeper: Any = None
         # A script may change the working folder.
         self.path, self.plot = (path and os.path.abspath(path) for path in (arguments.output, arguments.plot))
         self.saved = files.Series(self.path) if self.path and not files.is_special(self.path) else None
 
-    @contextmanager
-    def listening(self) -> Iterator[None]:
-        try:
-            with scripts_print_to_stderr() as self.descriptor:
-                yield
-        finally:
-            if self.keeper:
-                self.keeper.communicate()
-            self._finish()
-
     def __call__(self, result: Result, is_final: bool) -> None:
-        results = [*self.results, result]
-        if is_final:
-            self.results = results
+        self.results[self.printed :] = [result]
+        self.printed += is_final
         try:
             if self.saved:
-                self.saved.write(
-                    [each.certificate.data if each.certificate else None for each in results], self._sources(result)
-                )
+                contents = [each.certificate.data if each.certificate else None for each in self.results]
+                self.saved.write(contents, self._sources(result))
         finally:
-            text = self._text(result, len(results)).encode(self.encoding, "backslashreplace")
+            text = self._text(result, len(self.results)).encode(self.encoding, "backslashreplace")
             self._keep(b"" if is_final else text)
             self._print(text if is_final else b"")
 
@@ -112,8 +100,10 @@ class Output:
             text += _section("counterexample", counterexample_table, result.theorem)
         return text
 
-    def _finish(self) -> None:
-        """What cannot be written twice, or needs the number of results."""
+    def close(self) -> None:
+        """Writes what cannot be written twice, or needs the number of results."""
+        if self.keeper:
+            self.keeper.communicate()
         count = len(self.results)
         for result, path in zip(self.results, files.numbered(self.path, count) if self.path else ()):
             if not result.certificate:

@@ -4,8 +4,6 @@ Without mu, bounds F(y_{n-1}) - F_* for |x_0 - x_*| <= 1. With mu, bounds |w_n -
 Source: Giselsson and Boyd, Linear convergence and metric selection in Douglas-Rachford splitting and ADMM, 2016.
 """
 
-from __future__ import annotations
-
 from ..kernel.functions import ConvexFunction
 from ..kernel.numbers import ONE, ZERO, Number, integer_power
 from ..model.algebra import Point

@@ -4,8 +4,6 @@ Bounds f(x_n) - f_* for |x_0 - x_*| <= 1. The momentum does not depend on mu.
 Source: Nesterov, A method for solving the convex programming problem with convergence rate O(1/k^2), 1983.
 """
 
-from __future__ import annotations
-
 from ..kernel.numbers import ZERO, Number
 from ..model.problem import PEP
 from .common import extrapolated, nesterov_momenta, nesterov_sequence, smooth_function, start_near_minimiser

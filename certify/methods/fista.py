@@ -4,8 +4,6 @@ Bounds F(x_n) - F_* for |x_0 - x_*| <= 1. The momentum does not depend on mu.
 Source: Beck and Teboulle, A fast iterative shrinkage-thresholding algorithm for linear inverse problems, 2009.
 """
 
-from __future__ import annotations
-
 from ..kernel.functions import ConvexFunction
 from ..kernel.numbers import ZERO, Number
 from ..model.problem import PEP

@@ -4,8 +4,6 @@ Bounds f(x_n) - f_* for |x_0 - x_*| <= 1. With `steps`, L is 1 unless it is give
 Source: Drori and Teboulle, Performance of first-order methods for smooth convex minimization, 2014.
 """
 
-from __future__ import annotations
-
 from ..kernel.errors import InputError
 from ..kernel.functions import SmoothStronglyConvexFunction
 from ..kernel.numbers import ONE, ZERO, Number, integer_power, is_zero

@@ -4,8 +4,6 @@ Bounds |x_n - y_n|^2 for |x_0 - y_0| <= 1.
 Source: Ryu and Boyd, A primer on monotone operator methods, 2016.
 """
 
-from __future__ import annotations
-
 from ..kernel.numbers import Number
 from ..model.problem import PEP
 from .common import gradient_contraction, smooth_function, where_known

@@ -4,8 +4,6 @@ Bounds |x_n - A x_n|^2 for |x_0 - x_*| <= 1.
 Source: Lieder, On the convergence rate of the Halpern-iteration, 2021.
 """
 
-from __future__ import annotations
-
 from flint import fmpq
 
 from ..kernel.operators import LipschitzOperator

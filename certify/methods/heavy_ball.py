@@ -4,8 +4,6 @@ Bounds f(x_n) - f_* for f(x_0) - f_* <= 1.
 Source: Ghadimi, Feyzmahdavian and Johansson, Global convergence of the heavy-ball method for convex optimization, 2015.
 """
 
-from __future__ import annotations
-
 from ..kernel.numbers import ONE, ZERO, Number, integer_power
 from ..model.problem import PEP
 from .common import ascending, need_curvature, where_known

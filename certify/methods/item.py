@@ -4,8 +4,6 @@ Bounds |z_n - x_*|^2 for |x_0 - x_*| <= 1.
 Source: Taylor and Drori, An optimal gradient method for smooth strongly convex minimization, 2022.
 """
 
-from __future__ import annotations
-
 from ..kernel.constants import sqrt
 from ..kernel.numbers import ZERO, Number
 from ..model.problem import PEP

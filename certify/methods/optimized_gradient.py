@@ -4,8 +4,6 @@ Bounds f(x_n) - f_* for |x_0 - x_*| <= 1.
 Source: Kim and Fessler, Optimized first-order methods for smooth convex minimization, 2016.
 """
 
-from __future__ import annotations
-
 from ..kernel.constants import sqrt
 from ..kernel.numbers import ZERO, Number
 from ..model.problem import PEP

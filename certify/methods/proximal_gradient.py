@@ -5,8 +5,6 @@ Source: Taylor, Hendrickx and Glineur, Exact worst-case convergence rates of the
 convex minimization, 2018.
 """
 
-from __future__ import annotations
-
 from ..kernel.functions import ConvexFunction
 from ..kernel.numbers import Number
 from ..model.problem import PEP

@@ -5,8 +5,6 @@ Source: Taylor, Hendrickx and Glineur, Exact worst-case performance of first-ord
 optimization, 2017.
 """
 
-from __future__ import annotations
-
 from ..kernel.functions import ConvexFunction
 from ..kernel.numbers import Number
 from ..model.problem import PEP

@@ -5,8 +5,6 @@ Source: Cyrus, Hu, Van Scoy and Lessard, A robust accelerated optimization algor
 functions, 2018.
 """
 
-from __future__ import annotations
-
 from ..kernel.constants import sqrt
 from ..kernel.numbers import Number
 from ..model.algebra import Point

@@ -4,8 +4,6 @@ Bounds f(x_n) - f_* for |x_0 - x_*| <= 1. The published bound is for n = 2^k - 1
 Source: Altschuler and Parrilo, Acceleration by stepsize hedging II, 2023.
 """
 
-from __future__ import annotations
-
 from ..kernel.constants import sqrt
 from ..kernel.numbers import ONE, Number
 from ..model.problem import PEP

@@ -4,8 +4,6 @@ Bounds the least of f(x_0) - f_*, ..., f(x_n) - f_* for |x_0 - x_*| <= 1.
 Source: Nesterov, Introductory lectures on convex optimization, 2003, section 3.2.3.
 """
 
-from __future__ import annotations
-
 from flint import fmpq
 
 from ..kernel.constants import sqrt

@@ -5,8 +5,6 @@ Source: Van Scoy, Freeman and Lynch, The fastest known globally convergent first
 strongly convex functions, 2018.
 """
 
-from __future__ import annotations
-
 from ..kernel.constants import sqrt
 from ..kernel.numbers import Number, integer_power, is_zero
 from ..model.problem import PEP

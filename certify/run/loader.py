@@ -194,6 +194,8 @@ class Session:
             raise ModuleNotFoundError(f"No module named {name!r}", name=name)
         if spec.origin and not spec.origin.endswith(".py"):
             return builtins.__import__(name, fromlist=["*"])
+        if self.overrides and os.path.realpath(spec.origin or "") == self.overrides.filename:
+            raise InputError(f"the script is imported as {name}, and that copy would not have the given values")
         spec.name = name
         module = self.modules[name] = module_from_spec(spec)
         try:

@@ -9,8 +9,10 @@ from __future__ import annotations
 
 import argparse
 import ast
+import dis
 import symtable
 from collections.abc import Iterator, Mapping
+from types import FunctionType
 from typing import Any
 
 from ..kernel.errors import InputError
@@ -52,6 +54,19 @@ def is_read(name: str, tree: ast.Module) -> bool:
         tables += table.get_children()
     symbols = [table.lookup(name) for table in tables if name in table.get_identifiers()]
     return any(symbol.is_global() and symbol.is_referenced() for symbol in symbols)
+
+
+def line_that_discards(name: str, function: Any) -> int | None:
+    """Where a function assigns this parameter, if it is sure to do so before it has read it."""
+    skipped_until = 0
+    for step in dis.get_instructions(function) if isinstance(function, FunctionType) else ():
+        names = step.argval if isinstance(step.argval, tuple) else (step.argval,)
+        if step.opcode in dis.hasjrel and step.opname != "FOR_ITER":
+            skipped_until = max(skipped_until, step.argval)
+        elif step.opcode in dis.haslocal + dis.hasfree and step.opname != "MAKE_CELL" and name in names:
+            is_discarded = step.opname in ("STORE_FAST", "STORE_DEREF") and step.offset >= skipped_until
+            return step.positions.lineno if is_discarded and step.positions else None
+    return None
 
 
 class Overrides:

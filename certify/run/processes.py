@@ -41,7 +41,8 @@ Variables = dict[tuple[Any, str], Any]  # by the module or class that holds each
 PATIENCE_SECONDS, _IDLE_SHARE = 10.0, 0.01
 _DATA = (list, dict, set, tuple, bytearray, deque, MethodType, SimpleNamespace, argparse.Namespace, random.Random)
 _COPIED = (*_DATA, PEP, Function, Condition, BaseProcess)
-_one_worker = ContextVar("one_worker", default=threading.Lock())  # noqa: B039 - shared by design
+_MAIN_PROCESS = threading.Lock()
+_one_worker = ContextVar("one_worker", default=_MAIN_PROCESS)  # held while a worker of this process works
 
 
 def finish(future: Future[Any]) -> None:
@@ -248,6 +249,11 @@ def start_process(original: Any, process: Any) -> None:
 
     process._sentinel = None
     process._popen = SimpleNamespace(pid=0, **dict.fromkeys(("wait", "poll", "terminate", "kill", "close"), ended))
+
+
+def leave(original: Any, code: int) -> None:
+    """For `os._exit`, which in a worker ends only the worker."""
+    (original if _one_worker.get() is _MAIN_PROCESS else sys.exit)(code)
 
 
 def call_parallel(original: Any, parallel: Any, tasks: Iterable[Any]) -> Any:

@@ -304,6 +304,10 @@ def _call(function: Callable[..., Any], parameters: Mapping[str, Any], session: 
             raise InputError(f"{title} has no parameter {name!r}{_choices(name, named)}")
     if missing := [name for name in named if wanted[name].default is inspect.Parameter.empty and name not in arguments]:
         raise InputError(f"{title} needs a value for {', '.join(missing)}: give it as {missing[0]}=...")
+    for name in arguments:
+        if line := overrides.line_that_discards(name, function):
+            reason = f"{name} was given a value, and {title} assigns another without reading it"
+            raise InputError(sources.at_line(function.__code__.co_filename, line, reason))
     if str(getattr(function, "__module__", "")).startswith("PEPit.") and "verbose" in wanted:
         arguments = {"verbose": -1} | arguments  # the examples' own summary fails where there is no number
     leading = [arguments.pop(name, p.default) for name, p in wanted.items() if p.kind is p.POSITIONAL_ONLY]

@@ -188,7 +188,7 @@ _REPLACED: list[tuple[Any, str, Callable[..., Any]]] = [
     (os, "fork", _fork),
     (_thread, "start_new_thread", _refusing("_thread would solve where certify cannot see: use threading")),
     (contextlib.suppress, "__exit__", _suppress),
-    (os, "_exit", lambda original, code: sys.exit(code)),  # the exit code is ours to give
+    (os, "_exit", processes.leave),
     (importlib, "import_module", _import_module),
     (atexit, "register", _at_exit),
 ]
