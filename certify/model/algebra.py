@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import heapq
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import count
 from typing import Any
 
@@ -15,47 +15,39 @@ from ..kernel.numbers import ONE, ZERO, Number, ball, inverse, is_parametric, is
 from ..kernel.precision import working_precision
 from ..numbers.convert import exact, is_number, to_float
 from ..numbers.floats import Exact
+from .objects import Decomposition, Numbered, Unchanging
+from .weights import Weight, rounded_weight
 
 _serials = count(1)  # only the order of creation is ever used
-_SHADOW_BITS = 256
-
-
-class Named:
-    name: str | None
-
-    def set_name(self, name: str | None) -> None:
-        self.name = name
-
-    def get_name(self) -> str | None:
-        return self.name
-
-    def named(self: Any, name: str | None) -> Any:
-        """Itself, under this name if one is given."""
-        if name is not None:
-            self.name = name
-        return self
-
-
-class Unchanging(Named):
-    def __deepcopy__(self, memo: Any = None) -> Any:
-        return self  # a copy of a free point or number would be another unknown
-
-    __copy__ = __deepcopy__
+_FINGERPRINT_BITS = 256
 
 
 class Point(Unchanging):
-    """A vector: a new free one, or a combination of earlier points."""
+    """A vector: a new free one, or a combination of earlier points.
+
+    `terms` is the combination as it was written, and `stated` is the one that the statement takes. They differ where
+    the statement has other free points, or reads a rounded weight otherwise.
+    """
+
+    weight: Weight | None = None  # if this is a point times a rounded number
 
     def __init__(self, name: str | None = None, *, terms: dict[Point, Number] | None = None) -> None:
-        self.name, self.terms, self.serial = name, terms, next(_serials)
-        self.solution: Any = None
+        self.name, self.terms, self.stated, self.serial = name, terms, terms, next(_serials)
+        self.solution: Any = None  # an array, or a function that gives it
+        self.is_rounded: bool = any(point.is_rounded for point in terms or ())
         # The image under a generic linear map tells different points apart without expanding them.
-        self.shadow: arb | None = None
-        with working_precision(_SHADOW_BITS):
+        self.fingerprint: arb | None = None
+        with working_precision(_FINGERPRINT_BITS):
             if terms is None:
-                self.shadow = arb(self.serial**2).sin().mid()
-            elif not any(point.shadow is None or is_parametric(c) for point, c in terms.items()):
-                self.shadow = sum((ball(c) * point.shadow for point, c in terms.items()), arb()).mid()
+                self.fingerprint = arb(self.serial**2).sin().mid()
+            elif not any(point.fingerprint is None or is_parametric(c) for point, c in terms.items()):
+                self.fingerprint = sum((ball(c) * point.fingerprint for point, c in terms.items()), arb()).mid()
+        if terms is None:
+            self._announce()
+
+    def set_name(self, name: str | None) -> None:
+        if self is not null_point:  # all problems share that one
+            self.name = name
 
     def __add__(self, other: Any) -> Point:
         if not isinstance(other, Point):
@@ -74,7 +66,12 @@ class Point(Unchanging):
         """A multiple, or the inner product with another point."""
         if isinstance(other, Point):
             return Expression(form=vector(self).squared() if other is self else vector(self) @ vector(other))
-        return Point(terms=add_into({}, {self: exact(other)})) if is_number(other) else NotImplemented
+        if not is_number(other):
+            return NotImplemented
+        multiple = Point(terms=add_into({}, {self: (number := exact(other))}))
+        if weight := rounded_weight(other, number):
+            multiple.weight, multiple.is_rounded = weight, True
+        return multiple
 
     __rmul__ = __mul__
 
@@ -86,35 +83,33 @@ class Point(Unchanging):
             raise InputError("a point can only be raised to the power 2, which is its squared norm")
         return Expression(form=vector(self).squared())
 
-    def coordinates(self) -> dict[Point, Number]:
+    def coordinates(self, as_stated: bool = False) -> dict[Point, Number]:
         """This point as a combination of free ones."""
         weights: dict[Point, Number] = {self: ONE}
-        pending, free = [(-self.serial, self)], {}
+        pending = [(-self.serial, self)]
         while pending:
             _, point = heapq.heappop(pending)
-            if point not in weights or is_zero(weight := weights.pop(point)):
+            terms = point.stated if as_stated else point.terms
+            if terms is None or point not in weights or is_zero(weight := weights.pop(point)):
                 continue
-            if point.terms is None:
-                free[point] = weight
-                continue
-            for source in point.terms.keys() - weights.keys():
+            for source in terms.keys() - weights.keys():
                 heapq.heappush(pending, (-source.serial, source))
-            add_into(weights, point.terms, weight)
-        return free
+            add_into(weights, terms, weight)
+        return {point: weights[point] for point in sorted(weights, key=_age) if not is_zero(weights[point])}
 
     def get_is_leaf(self) -> bool:
         return self.terms is None
 
-    @property
-    def decomposition_dict(self) -> dict[Point, Exact]:
-        return {point: Exact(c) for point, c in reversed(self.coordinates().items())}
+    def _decomposed(self) -> Decomposition:
+        return Decomposition({point: Exact(c) for point, c in self.coordinates().items()})
 
     def coincides(self, other: Point) -> bool:
         if self is other:
             return True
-        if self.shadow is not None and other.shadow is not None:
-            gap = abs(float(self.shadow - other.shadow))
-            if gap > 1e-45 * (1 + abs(float(self.shadow))):
+        if self.fingerprint is not None and other.fingerprint is not None:
+            # The difference is rounded relative to itself, so another thread's precision does no harm.
+            gap = abs(float(self.fingerprint - other.fingerprint))
+            if gap > 1e-45 * (1 + abs(float(self.fingerprint))):
                 return False
         return not (self - other).coordinates()
 
@@ -127,26 +122,66 @@ class Point(Unchanging):
 
     def eval(self) -> Any:
         """This point in the worst case that the solver found, as a NumPy array."""
-        parts = self.coordinates() or dict.fromkeys(self._sources(), ZERO)
+        parts = self.coordinates(as_stated=True) or dict.fromkeys(self._sources(), ZERO)
         if any(point.solution is None for point in parts):
             raise InputError("a point has a value only after its problem is solved")
-        return sum(to_float(c) * point.solution for point, c in parts.items()) if parts else 0.0
+        return sum(to_float(c) * _solved(point) for point, c in parts.items()) if parts else 0.0
+
+
+def _age(point: Point) -> int:
+    return point.serial
+
+
+def _solved(unknown: Point | Expression) -> Any:
+    return unknown.solution() if callable(unknown.solution) else unknown.solution
+
+
+def with_sources(points: Iterable[Point], as_stated: bool = True) -> list[Point]:
+    """These points and all that they are made from, in the order of creation but with sources first."""
+
+    def sources(point: Point) -> Iterable[Point]:
+        return (point.stated if as_stated else point.terms) or ()
+
+    seen = set(points)
+    pending = list(seen)
+    while pending:
+        pending += (new := [source for source in sources(pending.pop()) if source not in seen])
+        seen.update(new)
+    ordered: dict[Point, None] = {}
+    pending = sorted(seen, key=_age, reverse=True)
+    while pending:
+        if later := [source for source in sources(pending[-1]) if source not in ordered]:
+            pending += sorted(later, key=_age, reverse=True)
+        else:
+            ordered[pending.pop()] = None
+    return list(ordered)
 
 
 class Expression(Unchanging):
     """A real number: a new free one, or a sum of inner products, free numbers and a constant."""
 
-    def __init__(self, name: str | None = None, *, form: Form | None = None) -> None:
+    weights: tuple[tuple[Weight, Form], ...] = ()  # each rounded weight of free numbers, with what it multiplies
+    correction: Form | None = None  # what the statement adds where it reads those otherwise
+
+    def __init__(self, name: str | None = None, *, form: Form | None = None, is_counted: bool = True) -> None:
         self.name, self.serial, self.is_free = name, next(_serials), form is None
         self.form = scalar(self) if form is None else form
         self.is_value = False
         self.meaning: Expression | None = None  # what `Function.add_point` later ties a free number to
-        self.solution: float | None = None
+        self.solution: Any = None  # a float, or a function that gives it
+        if form is None and is_counted:
+            self._announce()
+
+    def set_name(self, name: str | None) -> None:
+        if self is not null_expression:
+            self.name = name
 
     def __add__(self, other: Any) -> Expression:
         if not (isinstance(other, Expression) or is_number(other)):
             return NotImplemented
-        return Expression(form=self.form + as_expression(other).form)
+        total = Expression(form=self.form + (other := as_expression(other)).form)
+        total.weights = self.weights + other.weights
+        return total
 
     __radd__ = __add__
 
@@ -157,17 +192,27 @@ class Expression(Unchanging):
         return (-self).__add__(other)
 
     def __neg__(self) -> Expression:
-        return Expression(form=-self.form)
+        return self._times(-ONE)
+
+    def _times(self, number: Number) -> Expression:
+        multiple = Expression(form=self.form.__rmul__(number))
+        multiple.weights = tuple((weight, form.__rmul__(number)) for weight, form in self.weights)
+        return multiple
 
     def __mul__(self, other: Any) -> Expression:
         if isinstance(other, (Expression, Point)):
             raise InputError("an expression can only be multiplied by a number: the problem must stay linear")
-        return Expression(form=self.form.__rmul__(exact(other))) if is_number(other) else NotImplemented
+        if not is_number(other):
+            return NotImplemented
+        multiple = self._times(number := exact(other))
+        if self.form.scalars and (weight := rounded_weight(other, number)):
+            multiple.weights += ((weight, self.form),)
+        return multiple
 
     __rmul__ = __mul__
 
     def __truediv__(self, other: Any) -> Expression:
-        return Expression(form=self.form / exact(other))
+        return self._times(inverse(exact(other)))
 
     def __le__(self, other: Any) -> Constraint:
         return Constraint(self - as_expression(other))
@@ -186,26 +231,28 @@ class Expression(Unchanging):
     __hash__ = object.__hash__
 
     def resolved(self) -> Form:
-        """The form, with each tied number replaced by what it was tied to."""
-        form = Form(self.form.products, {}, self.form.constant)
+        """The form that the statement takes, with each tied number replaced by what it was tied to."""
+        form = self.form + self.correction if self.correction else self.form
         scalars: dict[Any, Number] = {}
-        for key, c in self.form.scalars.items():
-            add_into(scalars, {key: ONE} if key.meaning is None else key.meaning.form.scalars, c)
-        return form + Form(scalars=scalars)
+        for key, c in form.scalars.items():
+            add_into(scalars, {key: ONE} if key.meaning is None else key.meaning.resolved().scalars, c)
+        return Form(form.products, scalars, form.constant)
+
+    def points(self) -> list[Point]:
+        return [point for _, u, v in self.form.products for point in (*u.terms, *v.terms)]
 
     def get_is_leaf(self) -> bool:
         return self.is_free
 
-    @property
-    def decomposition_dict(self) -> dict[Any, Exact]:
+    def _decomposed(self) -> Decomposition:
         """The weight of each free number, of each pair of free points, and of the constant 1."""
-        form = self.resolved()
+        form = self.form
         weights = add_into(dict(form.scalars), {1: form.constant})
         for c, u, v in form.products:
             right = Point(terms=v.terms).coordinates()
             for p, weight in Point(terms=u.terms).coordinates().items():
                 add_into(weights, {(p, q): x for q, x in right.items()}, c * weight)
-        return {key: Exact(c) for key, c in weights.items() if not is_zero(c)}
+        return Decomposition({key: Exact(c) for key, c in weights.items() if not is_zero(c)})
 
     def eval(self) -> float:
         """This number in the worst case that the solver found."""
@@ -214,7 +261,7 @@ class Expression(Unchanging):
         form = self.resolved()
         if any(key.solution is None for key in form.scalars):
             raise InputError("an expression has a value only after its problem is solved")
-        total = to_float(form.constant) + sum(to_float(c) * key.solution for key, c in form.scalars.items())
+        total = to_float(form.constant) + sum(to_float(c) * _solved(key) for key, c in form.scalars.items())
         for c, u, v in form.products:
             total += to_float(c) * np.sum(Point(terms=u.terms).eval() * Point(terms=v.terms).eval())
         return float(total)
@@ -224,12 +271,16 @@ def as_expression(value: Any) -> Expression:
     return value if isinstance(value, Expression) else Expression(form=constant(exact(value)))
 
 
-class Condition(Named):
+class Condition(Numbered):
     """What a problem can assume. A deactivated condition is left out of the next solve."""
 
     def __init__(self, name: str | None = None) -> None:
         self.name, self.activated = name, True
         self.dual: Any = None
+        self._announce()
+
+    def entries(self) -> list[Expression]:
+        raise NotImplementedError
 
     def activate(self) -> None:
         self.activated = True
@@ -243,6 +294,8 @@ class Condition(Named):
 
     def eval_dual(self) -> Any:
         """The solver's multiplier, in floating point."""
+        if isinstance(self.dual, str):
+            raise InputError(self.dual)  # why there is none
         if self.dual is None:
             raise InputError("a constraint has a multiplier only after its problem is solved")
         return self.dual
@@ -259,6 +312,15 @@ class Constraint(Condition):
     def equality_or_inequality(self) -> str:
         return "equality" if self.equality else "inequality"
 
+    @equality_or_inequality.setter
+    def equality_or_inequality(self, word: str) -> None:
+        if word not in ("equality", "inequality"):
+            raise InputError(f"equality_or_inequality must be 'equality' or 'inequality', not {word!r}")
+        self.equality = word == "equality"
+
+    def entries(self) -> list[Expression]:
+        return [self.expression]
+
     def __bool__(self) -> bool:
         raise InputError("a constraint is neither true nor false: add each half of `a <= b <= c` on its own")
 
@@ -271,16 +333,32 @@ class PSDMatrix(Condition):
 
     def __init__(self, matrix_of_expressions: Sequence[Sequence[Any]], name: str | None = None) -> None:
         super().__init__(name)
-        self.rows = [[as_expression(entry) for entry in row] for row in matrix_of_expressions]
-        self.shape = (len(self.rows), len(self.rows))
-        if any(len(row) != len(self.rows) for row in self.rows):
-            raise InputError("a positive semidefinite matrix must be square")
+        self.matrix_of_expressions = matrix_of_expressions
+
+    @property
+    def rows(self) -> list[list[Expression]]:
+        return [[as_expression(entry) for entry in row] for row in self._matrix]
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return len(self._matrix), len(self._matrix)
+
+    def entries(self) -> list[Expression]:
+        return [entry for row in self.rows for entry in row]
 
     @property
     def matrix_of_expressions(self) -> Any:
+        """The array itself, so that writing to it changes the condition."""
         import numpy as np
 
-        return np.array(self.rows, dtype=object)
+        self._matrix: Any = np.asarray(self._matrix, dtype=object)
+        return self._matrix
+
+    @matrix_of_expressions.setter
+    def matrix_of_expressions(self, matrix: Sequence[Sequence[Any]]) -> None:
+        if any(len(row) != len(matrix) for row in matrix):
+            raise InputError("a positive semidefinite matrix must be square")
+        self._matrix = [[as_expression(entry) for entry in row] for row in matrix]
 
     def __getitem__(self, place: Any) -> Any:
         return self.matrix_of_expressions[place]

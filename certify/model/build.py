@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import replace
-from typing import Any
 
 from ..kernel import functions, limits
 from ..kernel.errors import InputError
@@ -14,13 +13,13 @@ from ..kernel.numbers import ONE, is_zero
 from ..kernel.recurrence import Recurrence
 from ..kernel.statement import Function, Hypothesis, Sample, Statement
 from ..kernel.steps import Step
-from .algebra import Condition, Constraint, Expression, Point, PSDMatrix, null_point
+from .algebra import Condition, Constraint, Expression, Point, PSDMatrix, null_point, with_sources
 from .function import Call, Member
 from .names import choose_names
 from .problem import PEP
 from .states import Shift
 
-_NEED_MINIMISER = (functions.ConvexQGFunction, functions.RsiEbFunction, functions.Lojasiewicz)
+NEED_MINIMISER = (functions.ConvexQGFunction, functions.RsiEbFunction, functions.Lojasiewicz)
 
 
 class Model:
@@ -30,14 +29,14 @@ class Model:
         problem.prepare()
         self.members = _completed(problem.members)
         stated = dict.fromkeys([*problem.conditions, *(c for m in self.members for c in m.conditions)])
-        self.conditions = [c for c in stated if c.activated and any(_entries(c))]
+        self.conditions = [c for c in stated if c.activated and c.entries()]
         lyapunov = problem.lyapunov
         if not (problem.metrics or lyapunov):
             raise InputError("the problem has no metric: call set_performance_metric")
         if lyapunov and (problem.metrics or self.conditions):
             raise InputError("a problem with a Lyapunov function takes no metric and no constraint")
         shift = lyapunov and Shift(lyapunov, self.members)
-        expressions = [*problem.metrics, *(e for c in self.conditions for e in _entries(c))]
+        expressions = [*problem.metrics, *(e for c in self.conditions for e in c.entries())]
         expressions += [*filter(None, (lyapunov.potential, lyapunov.floor))] if lyapunov else []
         forms = [expression.resolved() for expression in expressions]
         self._outputs = _compared(problem.metrics)
@@ -49,7 +48,7 @@ class Model:
         names = choose_names(self.points, self.values, self.members, [*problem.initial_points, *self._outputs])
         statement = Statement(
             [names[point] for point in self.points],
-            {k: self._definitions[p] for k, p in enumerate(self.points) if p.terms is not None},
+            {k: self._definitions[p] for k, p in enumerate(self.points) if p.stated is not None},
             [names[value] for value in self.values],
             [self._function(member, names[member]) for member in self.members],
             self._steps(),
@@ -73,25 +72,19 @@ class Model:
         moves = [move for member in self.members for move in member.moves]
         roots = [*wanted, *(p for move in moves for p in (move.start, *move.directions) if p)]
         roots += [point for form in forms for _, u, v in form.products for point in (*u.terms, *v.terms)]
-        uses: Counter[Point] = Counter()
-        seen, pending = set(roots), list(set(roots))
-        while pending:
-            for source in pending.pop().terms or ():
-                uses[source] += 1
-                if source not in seen:
-                    seen.add(source)
-                    pending.append(source)
+        points = with_sources(roots)
+        uses = Counter(source for point in points for source in point.stated or ())
         needed = set(wanted)
         asked = {call.points[0] for member in self.members for call in member.calls}
         self.points: list[Point] = []
         self._definitions: dict[Point, Terms] = {}
         self._terms: dict[Point, Terms] = {}
-        for point in sorted(seen, key=lambda point: point.serial):
-            terms = combine(point.terms or {}, self._terms)
+        for point in points:
+            terms = combine(point.stated or {}, self._terms)
             if point in self._outputs and (point in needed or not any(self.points[k] in asked for k in terms)):
                 self._outputs.remove(point)  # it has a name anyway, or is no iterate
             shared = (uses[point] > 1 or point in self._outputs) and len(terms) > 1
-            if point.terms is None or point in needed or shared or (point.name and point is not null_point):
+            if point.stated is None or point in needed or shared or point.name:
                 self._keep(point, terms)
             else:
                 self._terms[point] = terms
@@ -192,20 +185,11 @@ def _is_trivial(form: Form) -> bool:
     )
 
 
-def _entries(condition: Any) -> Iterator[Expression]:
-    if isinstance(condition, Constraint):
-        yield condition.expression
-    else:
-        yield from (entry for row in condition.rows for entry in row)
-
-
 def _completed(declared: Iterable[Member]) -> list[Member]:
     """The members in an order that the format allows, with the samples that their classes take for granted."""
     members: dict[Member, None] = {}
     for member in declared:
-        if issubclass(member.kind, _NEED_MINIMISER) and not any(
-            c.points[1].coincides(null_point) for c in member.calls
-        ):
+        if issubclass(member.kind, NEED_MINIMISER) and not any(c.points[1].coincides(null_point) for c in member.calls):
             member.stationary_point()
         partition, transpose = getattr(member, "partition", None), getattr(member, "T", None)
         if issubclass(member.kind, functions.BlockSmoothConvexFunctionCheap) and partition:

@@ -12,7 +12,8 @@ from ..kernel.errors import InputError, TooLarge
 from ..kernel.forms import add_into
 from ..kernel.numbers import ONE, ZERO, Number, inverse, is_zero
 from ..numbers.convert import exact, is_infinite, is_number
-from .algebra import Condition, Constraint, Expression, Named, Point, PSDMatrix, null_expression, null_point
+from .algebra import Condition, Constraint, Expression, Point, PSDMatrix, null_expression, null_point
+from .objects import Named
 
 # The members of these classes have one gradient or image at each point.
 _SINGLE_VALUED = (
@@ -55,13 +56,10 @@ class Function(Named):
     def __init__(self, terms: dict[Member, Number], name: str | None = None) -> None:
         self.terms, self.name = terms, name
 
-    def combination(self, terms: dict[Member, Number]) -> Function:
-        return Function(terms)
-
     def __add__(self, other: Any) -> Function:
         if not isinstance(other, Function):
             return self if isinstance(other, int) and other == 0 else NotImplemented
-        return self.combination(add_into(dict(self.terms), other.terms))
+        return Function(add_into(dict(self.terms), other.terms))
 
     __radd__ = __add__
 
@@ -72,7 +70,7 @@ class Function(Named):
         return self * -1
 
     def __mul__(self, other: Any) -> Function:
-        return self.combination(add_into({}, self.terms, exact(other))) if is_number(other) else NotImplemented
+        return Function(add_into({}, self.terms, exact(other))) if is_number(other) else NotImplemented
 
     __rmul__ = __mul__
 
@@ -193,8 +191,7 @@ class Member(Function):
         return self.kind(**{name: convert(kind, getattr(self, name)) for name, kind, _ in self.kind.parameters()})
 
     def find(self, point: Point) -> Call | None:
-        if not isinstance(point, Point):
-            raise InputError(f"an oracle takes a point, not {type(point).__name__}")
+        checked_point(point)
         return next((call for call in self.calls if call.points[0].coincides(point)), None)
 
     def call(self, point: Point) -> Call:
@@ -205,8 +202,7 @@ class Member(Function):
         return self._append(point, gradient, self.find(point))
 
     def _append(self, point: Point, gradient: Point, known: Call | None) -> Call:
-        if len(self.calls) >= limits.FREE_VECTORS:
-            raise TooLarge(f"the number of oracle calls is past the limit of {limits.FREE_VECTORS:,}: take fewer steps")
+        check_room(self.calls)
         call = Call((point, gradient), known.value if known else Expression())
         call.value.is_value = True
         self.calls.append(call)
@@ -250,6 +246,17 @@ def totals(calls: Sequence[tuple[Number, Member, Call]]) -> tuple[Point, Express
         return calls[0][2].points[1], calls[0][2].value
     gradient = sum((call.points[1] * weight for weight, _, call in calls), null_point)
     return gradient, sum((call.value * weight for weight, _, call in calls), null_expression)
+
+
+def check_room(calls: Sequence[Any]) -> None:
+    if len(calls) >= limits.FREE_VECTORS:
+        raise TooLarge(f"the number of oracle calls is past the limit of {limits.FREE_VECTORS:,}: take fewer steps")
+
+
+def checked_point(point: Any) -> Point:
+    if not isinstance(point, Point):
+        raise InputError(f"an oracle takes a point, not {type(point).__name__}")
+    return point
 
 
 def checked(constraint: Any) -> Constraint:

@@ -10,6 +10,8 @@ from ..kernel.operators import Transpose
 from .algebra import Expression, Point
 from .function import Member
 
+_PLACEHOLDER = "new_x"  # PEPit's name for the result of every line search
+
 
 def choose_names(
     points: Sequence[Point], values: Sequence[Expression], members: Sequence[Member], starts: Sequence[Point]
@@ -36,13 +38,13 @@ def choose_names(
             counts[letter] += 1
 
     for item in (*members, *points, *values):
-        if item.name is not None:
+        if item.name not in (None, _PLACEHOLDER):
             give(item, str(item.name))
     _name_members(members, names, give)
     present = {*points, *values}
     solutions = [move.terms[0][2].points[0] for m in members for move in m.moves if move.kind == "stationary"]
     solutions += [call.points[0] for m in members for call in m.calls if call.points[0] is call.points[1]]
-    for point in [point for point in solutions if point in present and point.terms is None][:1]:
+    for point in [point for point in solutions if point in present and point.stated is None][:1]:
         give(point, "x_*")
     answers = {point for m in members for call in m.calls for point in call.points[1:] if point is not call.points[0]}
     asked = {call.points[0] for m in members for call in m.calls} | set(starts)
@@ -61,7 +63,7 @@ def choose_names(
             if call.value in present:
                 give(call.value, f"{names[member].replace('_', '')}_{tag}")
     for point in points:
-        numbered(point, "d" if point.terms is None else "z")
+        numbered(point, "d" if point.stated is None else "z")
     for value in values:
         numbered(value, "e")
     return names

@@ -11,8 +11,9 @@ from typing import Any
 from ..kernel.classes import Class
 from ..kernel.errors import InputError
 from ..numbers.convert import note_rounded, start_noting
-from .algebra import Condition, Constraint, Expression, Point, PSDMatrix
+from .algebra import Condition, Constraint, Expression, Point, PSDMatrix, with_sources
 from .function import BlockPartition, Member, checked
+from .weights import keep_sums
 
 # While a script runs, this answers its calls of `solve`.
 active_solve: ContextVar[Callable[[PEP], float | None] | None] = ContextVar("active_solve", default=None)
@@ -44,6 +45,24 @@ class PEP:
         """Called before the problem is read. A subclass that keeps its own lists fills in the ones above."""
         for value, number in list(self._rounded.items()):
             note_rounded(value, number)
+        conditions = [*self.conditions, *(c for member in self.members for c in member.conditions)]
+        expressions = [*self.metrics, *(entry for c in conditions for entry in c.entries())]
+        sampled = [call.points[0] for member in self.members for call in member.calls]
+        rounded = [point for point in (*sampled, *(p for e in expressions for p in e.points())) if point.is_rounded]
+        points = with_sources(rounded, as_stated=False)
+        positions = self._positions(expressions) if points else set()
+        keep_sums(points, positions, [e for e in expressions if e.weights])
+
+    def _positions(self, expressions: list[Expression]) -> set[Point]:
+        """The points that move with the origin: starts, samples, and what is compared with one of them."""
+        calls = [call for member in self.members if not isinstance(member, BlockPartition) for call in member.calls]
+        found = {*self.initial_points, *(call.points[0] for call in calls)}
+        pairs = [p.terms for e in expressions for p in e.points() if p.terms and [*p.terms.values()] == [1, -1]]
+        found |= {point for pair in pairs if found & pair.keys() for point in pair if point.terms is None}
+        for member in self.members:
+            if any(call.points[0] is call.points[1] for call in member.calls):  # an operator with a fixed point
+                found |= {call.points[1] for call in member.calls}
+        return found
 
     def solve(self, **options: Any) -> Any:
         """`certify.prove(self, **options)`. In a script that certify runs, the run decides and a float comes back."""

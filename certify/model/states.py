@@ -35,7 +35,7 @@ class Shift:
             self.image(point)
 
     def image(self, point: Point) -> Point:
-        parts = point.coordinates()
+        parts = point.coordinates(as_stated=True)
         for free in parts:
             self._follow(free)
         if point in self.points:

@@ -2,68 +2,114 @@
 
 from __future__ import annotations
 
+import inspect
+import re
+import time
+import warnings
+import weakref
 from collections.abc import Callable
-from types import SimpleNamespace
 from typing import Any
 
-from ...kernel import operators
 from ...kernel.errors import InputError
-from ...kernel.forms import add_into
+from ...kernel.numbers import ONE
 from ...model import problem as model
-from ...model import steps
 from ...model.algebra import Condition, Constraint, Expression, Point, PSDMatrix, null_expression, null_point
-from ...model.build import Model
-from ...model.function import checked
-from ...numbers.convert import exact
+from ...model.function import Member, checked
 from ..loader import session
-from .function import BlockPartition, Function
+from .function import Function
+from .partition import BlockPartition
+from .translate import complete, translate
+from .written import OfLatest, adding_to, latest_problem, make_latest
+
+# The parts of PEPit's `solve` that ours does not go through.
+_NOT_CALLED = ("_solve_with_wrapper", "check_feasibility", "_eval_points_and_function_values", "_reset_classes")
+
+
+class _Prepared:
+    """One of the two lists in which PEPit gathers all constraints. What a script takes out or puts in counts."""
+
+    def __init__(self, gather: Callable[[PEP], list[Any]]) -> None:
+        self.gather = gather
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self.name = name
+
+    def __get__(self, problem: PEP, owner: Any = None) -> list[Any]:
+        offered, listed = problem._prepared.get(self.name, ([], []))
+        gathered = [] if problem.objective is None else self.gather(problem)
+        if gathered != offered:
+            known, left_out = set(offered), set(offered) - set(listed)
+            listed[:] = [c for c in gathered if c not in left_out] + [c for c in listed if c not in known]
+        problem._prepared[self.name] = gathered, listed
+        return listed
+
+    def __set__(self, problem: PEP, conditions: list[Any]) -> None:
+        self.__get__(problem)
+        problem._prepared[self.name] = problem._prepared[self.name][0], conditions
 
 
 class PEP(model.PEP):
+    counter = 0
+
     def __init__(self) -> None:
         super().__init__()
-        self.functions: list[Function] = []  # with sums, and those that were not declared through this problem
-        self.partitions: list[BlockPartition] = []
         self.list_of_functions: list[Function] = []
         self.list_of_points: list[Point] = []
         self.list_of_constraints: list[Constraint] = []
         self.list_of_psd: list[PSDMatrix] = []
         self.list_of_performance_metrics: list[Expression] = []
-        self._bounds: dict[Expression, Constraint] = {}
-        self.is_prepared = False
         self.wrapper_name: str | None = None
         self.wrapper: Any = None
-        self.objective = Expression()
-        self.G_value: Any = None
-        self.F_value: Any = None
-        session().problem, session().array_work = self, 0
+        self.objective: Any = None  # until the problem is prepared
+        self._functions: list[Function] = []  # with sums, and those that were not declared through this problem
+        self._partitions: list[Any] = []
+        self._numbered: dict[type, list[Any]] = {Point: [], Expression: [], Constraint: [], PSDMatrix: []}
+        self._members: dict[Any, Member] = {}
+        self._bounds: dict[Expression, tuple[Constraint, Expression]] = {}
+        self._prepared: dict[str, tuple[list[Any], list[Any]]] = {}
+        self._ties: dict[Expression, tuple[Expression, Constraint]] = {}
+        self._equated: list[Point] = []
+        self._solved: set[Point | Expression] = set()
+        self._session = weakref.ref(session())
+        session().array_work = 0
+        make_latest(self)
 
-    def adopt(self, function: Function) -> int | None:
-        self.functions.append(function)
-        return sum(f.get_is_leaf() for f in self.functions) - 1 if function.get_is_leaf() else None
+    def _number(self, item: Any) -> None:
+        others = next(items for kind, items in self._numbered.items() if isinstance(item, kind))
+        item._counter = len(others)
+        others.append(item)
+        if isinstance(item, Constraint):
+            item.name = f"Constraint {item.counter}"
+
+    def _equate(self, free: Point, same: Point) -> None:
+        """States a free point as another one, until the problem is next read."""
+        if free is not same:
+            free.stated = {same: ONE}
+            self._equated.append(free)
 
     def declare_function(self, function_class: Any, **kwargs: Any) -> Any:  # type: ignore[override]
         from ..exact.runtime import see
 
-        function_class, session().problem = see(function_class), self
+        function_class = see(function_class)
         if not (isinstance(function_class, type) and issubclass(function_class, Function)):
             raise InputError("declare_function takes a class from PEPit.functions or PEPit.operators, or a subclass")
+        make_latest(self)
         self.list_of_functions.append(function_class(is_leaf=True, decomposition_dict=None, **kwargs))
         return self.list_of_functions[-1]
 
     @staticmethod
-    def declare_block_partition(d: int) -> BlockPartition:
-        return BlockPartition(d)
+    def declare_block_partition(d: int) -> Any:
+        return session().load("PEPit.block_partition").BlockPartition(d)
 
     def set_initial_point(self, name: str | None = None) -> Point:
+        make_latest(self)
         self.list_of_points.append(super().set_initial_point(name))
         return self.list_of_points[-1]
 
     def set_initial_condition(self, condition: Constraint, name: str | None = None) -> None:
-        self.add_constraint(condition, name or "Initial condition")
+        self.add_constraint(checked(condition).named(name or "Initial condition"))
 
     def add_constraint(self, constraint: Constraint, name: str | None = None) -> None:
-        name = name or checked(constraint).name or f"Constraint {len(self.list_of_constraints)}"
         self.list_of_constraints.append(checked(constraint).named(name))
 
     def add_psd_matrix(self, matrix_of_expressions: Any, name: str | None = None) -> PSDMatrix:
@@ -74,82 +120,144 @@ class PEP(model.PEP):
         super().set_performance_metric(expression, name)
         self.list_of_performance_metrics.append(expression)
 
-    def prepare(self) -> None:
-        super().prepare()
-        self.metrics = [metric for metric in self.list_of_performance_metrics if self._bound(metric).activated]
-        self.conditions = [*map(checked, self.list_of_constraints), *self.list_of_psd]
-        for function in self.functions:
-            self.conditions += function.list_of_psd
-            self.conditions += function.hypotheses() if function.get_is_leaf() else function.conditions
-        for function in self.functions:
-            if function.kind is operators.LinearOperator:
-                function.T.kind, vars(function.T)["of"] = operators.Transpose, function
-        used = [f for f in self.functions if f.get_is_leaf() and f.kind is not operators.Transpose]
-        self.members = [*self.partitions, *used]
-        self.is_prepared = True
-
     def _prepare_constraints(self, verbose: int = 1) -> None:
-        self.prepare()
+        """Starts afresh: each class will write its constraints again."""
+        for owner in (*self._functions, *self._partitions):
+            owner._forget()
+        for function in self._functions:
+            if function._class_lists[0]:
+                warnings.warn("as in PEPit, preparing a problem empties list_of_class_constraints", stacklevel=1)
+            function._class_lists[0] = []
+        self._bounds, self._prepared = {}, {}
+        with adding_to(self):
+            complete(self._functions)
+            self.objective = self._level = Expression()
 
-    @property
-    def _list_of_prepared_constraints(self) -> list[Condition]:
-        owned = [c for f in self.functions for c in (*f.list_of_class_constraints, *f.conditions)]
-        return [*map(self._bound, self.list_of_performance_metrics), *self.list_of_constraints, *owned]
+    def prepare(self) -> None:
+        if self.objective is None:
+            self._prepare_constraints(verbose=0)
+        while self._equated:
+            self._equated.pop().stated = None
+        with adding_to(self):
+            complete(self._functions)
+        bounds, left_out = [*map(self._bound, self.list_of_performance_metrics)], self._left_out()
+        self.metrics = [
+            m for m, c in zip(self.list_of_performance_metrics, bounds) if c.activated and c not in left_out
+        ]
+        self._members, self.conditions = translate(self)
+        self.members = list(self._members.values())
+        self._refuse_what_would_be_lost()
+        super().prepare()
 
-    @property
-    def _list_of_constraints_sent_to_wrapper(self) -> list[Condition]:
-        return [condition for condition in self._list_of_prepared_constraints if condition.activated]
+    def _refuse_what_would_be_lost(self) -> None:
+        for name in _NOT_CALLED:
+            if hasattr(self, name):
+                raise InputError(f"certify solves the problem itself, so PEP.{name} cannot be replaced")
+        for owner in (*self._functions, *self._partitions):
+            name = "list_of_functions" if isinstance(owner, Function) else "list_of_partitions"
+            if not isinstance(inspect.getattr_static(type(owner), name), OfLatest):
+                raise InputError(f"{name} of PEPit's classes can be edited in place, but not replaced")
+        expressions = [*self.metrics, *(entry for condition in self.conditions for entry in condition.entries())]
+        is_used = self.objective is not self._level or any(self._level in e.form.scalars for e in expressions)
+        if is_used or any(bound.equality or bound.expression is not gap for bound, gap in self._bounds.values()):
+            raise InputError("problem.objective and its constraints cannot be edited: use set_performance_metric")
 
-    @property
-    def _list_of_prepared_psd(self) -> list[PSDMatrix]:
-        return [*self.list_of_psd, *(c for f in self.functions for c in (*f.list_of_class_psd, *f.list_of_psd))]
+    def _left_out(self) -> set[Condition]:
+        return {c for offered, listed in self._prepared.values() for c in set(offered) - set(listed)}
+
+    def _as_prepared(self, conditions: list[Condition]) -> list[Condition]:
+        """Those of the conditions that count, and those that the script has added to the prepared lists."""
+        for offered, listed in self._prepared.values():
+            known = set(offered)
+            conditions += [c for c in listed if c not in known]
+        left_out = self._left_out()
+        conditions = [c if isinstance(c, PSDMatrix) else checked(c) for c in conditions]
+        return [c for c in conditions if c.activated and c not in left_out]
 
     def _bound(self, metric: Expression) -> Constraint:
         """PEPit lists each metric as a constraint on the objective."""
         if metric not in self._bounds:
-            self._bounds[metric] = (self.objective <= metric).named(f"Performance metric {len(self._bounds) + 1}")
-        return self._bounds[metric]
+            bound = (self._level <= metric).named(f"Performance metric {len(self._bounds) + 1}")
+            self._bounds[metric] = bound, bound.expression
+        return self._bounds[metric][0]
+
+    @_Prepared
+    def _list_of_prepared_constraints(self) -> list[Constraint]:
+        found = [*map(self._bound, self.list_of_performance_metrics), *self.list_of_constraints]
+        found += [c for function in self._functions for c in function.list_of_class_constraints]
+        return found + [c for owner in (*self._functions, *self._partitions) for c in owner.list_of_constraints]
+
+    @_Prepared
+    def _list_of_prepared_psd(self) -> list[PSDMatrix]:
+        found = [*self.list_of_psd, *(c for function in self._functions for c in function.list_of_class_psd)]
+        return found + [c for function in self._functions for c in function.list_of_psd]
 
     @property
-    def residual(self) -> Any:
-        from .readout import residual
+    def _list_of_constraints_sent_to_wrapper(self) -> list[Constraint]:
+        return [condition for condition in self._list_of_prepared_constraints if condition.activated]
 
-        return residual(self.model.statement, self.floats) if self.floats else None
+    @property
+    def _list_of_psd_sent_to_wrapper(self) -> list[PSDMatrix]:
+        return [condition for condition in self._list_of_prepared_psd if condition.activated]
 
-    def solve(self, wrapper: str = "cvxpy", *others: Any, **options: Any) -> float | None:
-        """The run decides how to solve, so PEPit's options change nothing."""
-        from .readout import metric_weights, read_solution
+    G_value = property(lambda self: self.wrapper and self.wrapper.optimal_G)
+    F_value = property(lambda self: self.wrapper and self.wrapper.optimal_F)
+    residual = property(lambda self: self.wrapper and self.wrapper.residual)
 
-        self.wrapper_name, self.wrapper = wrapper, SimpleNamespace(solver_name="certify")
+    @staticmethod
+    def get_nb_eigenvalues_and_corrected_matrix(M: Any) -> tuple[int, float, Any]:
+        from .dimension import numerical_rank
+
+        return numerical_rank(M)
+
+    def solve(
+        self,
+        wrapper: str = "cvxpy",
+        return_primal_or_dual: str = "dual",
+        safe_mode: bool = True,
+        verbose: int = 1,
+        dimension_reduction_heuristic: str | None = None,
+        eig_regularization: float = 1e-3,
+        tol_dimension_reduction: float = 1e-4,
+        **solver_options: Any,
+    ) -> float | None:
+        """The run decides which solver is used, and how."""
+        from .dimension import Heuristic
+        from .readout import Wrapper
+
+        if return_primal_or_dual not in ("primal", "dual"):
+            raise InputError(f"return_primal_or_dual must be 'primal' or 'dual', not {return_primal_or_dual!r}")
+        if (name := dimension_reduction_heuristic) and not re.fullmatch(r"trace|logdet\d+", name):
+            raise InputError(f"dimension_reduction_heuristic must be 'trace', or 'logdet' and a count, not {name!r}")
+        if type(self).prepare is not PEP.prepare:
+            raise InputError("certify's PEP has a method `prepare` of its own: give yours another name")
+        heuristic = Heuristic(name, float(eig_regularization), float(tol_dimension_reduction)) if name else None
+        self.wrapper_name, self.wrapper, start = wrapper.lower(), None, time.perf_counter()
         value = super().solve()
         if value is not None and not isinstance(value, float):
             value = value.pepit_tau
-        for condition in self.conditions:
-            if not condition.activated:
-                condition.dual = 0.0
-        if self.floats:
-            read_solution(self)
-            for metric, weight in zip(self.metrics, metric_weights(self.model.statement, self.floats)):
-                self._bound(metric).dual = weight
-            for function in self.functions:
-                function.share_duals()
-        return value  # type: ignore[no-any-return]
+        self.wrapper = Wrapper(self, value, time.perf_counter() - start, heuristic)
+        return self.objective.eval() if self.floats and return_primal_or_dual == "primal" else value  # type: ignore[no-any-return]
 
 
 def census(owner: Any, name: str) -> Any:
-    """`owner.name`, where PEPit's classes count and list the unknowns of the latest problem."""
-    if (owner is not Point and owner is not Expression) or session().problem is None:
+    """`owner.name`, where PEPit's classes count and list the objects of the latest problem."""
+    if not isinstance(owner, type):
         return getattr(owner, name)
-    problem = session().problem
-    built = problem.model or Model(problem)
-    leaves = [p for p in built.points if p.terms is None] if owner is Point else [*built.values, problem.objective]
-    return len(leaves) if name == "counter" else leaves
+    problem = latest_problem()
+    if issubclass(owner, (Function, BlockPartition)) and name == "counter":
+        listed = owner.list_of_functions if issubclass(owner, Function) else owner.list_of_partitions
+        return sum(item.counter is not None for item in listed)
+    if owner not in (Point, Expression, Constraint, PSDMatrix):
+        return getattr(owner, name)
+    items = problem._numbered[owner] if problem else []
+    return len(items) if name == "counter" else list(items)
 
 
 def _point(is_leaf: Any = True, decomposition_dict: Any = None, name: str | None = None, **others: Any) -> Point:
     if is_leaf:
         return Point(is_leaf if isinstance(is_leaf, str) else name, **others)
-    return Point(name, terms=add_into({}, {point: exact(c) for point, c in decomposition_dict.items()}))
+    return sum((point * c for point, c in decomposition_dict.items()), Point(terms={})).named(name)  # type: ignore[no-any-return]
 
 
 def _expression(is_leaf: Any = True, decomposition_dict: Any = None, name: str | None = None) -> Expression:
@@ -160,42 +268,34 @@ def _expression(is_leaf: Any = True, decomposition_dict: Any = None, name: str |
 
 
 def _constraint(expression: Expression, equality_or_inequality: Any = False, equality: bool = False) -> Constraint:
-    return Constraint(expression, equality or equality_or_inequality in ("equality", True))
+    constraint = Constraint(expression, equality or equality_or_inequality is True)
+    if isinstance(equality_or_inequality, str):
+        constraint.equality_or_inequality = equality_or_inequality
+    return constraint
 
 
-def _interpolator(func: Function, **parameters: Any) -> Any:
+def interpolator(func: Function, *others: Any, **parameters: Any) -> Any:
     """PEPit's own, which works in floating point on the solved samples."""
     from importlib import import_module
 
     from ..exact.arrays import in_floats
 
-    interpolator = import_module("PEPit.interpolators").SmoothStronglyConvexInterpolator
-    result = in_floats(interpolator)(func, **parameters)
+    result = in_floats(import_module("PEPit.interpolators").SmoothStronglyConvexInterpolator)(
+        func, *others, **parameters
+    )
     result.d = len(func.list_of_points[0][0].eval())
     return result
 
 
 # The model's classes take other arguments than PEPit's of the same name.
 CONSTRUCTORS: dict[type, Callable[..., Any]] = {Point: _point, Expression: _expression, Constraint: _constraint}
-_CORE = {
-    "PEP": PEP,
-    "Point": Point,
-    "null_point": null_point,
-    "Expression": Expression,
-    "null_expression": null_expression,
-    "Constraint": Constraint,
-    "Function": Function,
-    "PSDMatrix": PSDMatrix,
-    "BlockPartition": BlockPartition,
-}
-_STEPS = {name: step for name, step in vars(steps).items() if name.endswith("_step")}
-# What stands in for each of PEPit's modules.
-REPLACED: dict[str, dict[str, Any]] = {
-    **{
-        f"PEPit.{name}": _CORE
-        for name in ("pep", "point", "expression", "constraint", "function", "psd_matrix", "block_partition")
-    },
-    **{f"PEPit.primitive_steps.{name}": {name: step} for name, step in _STEPS.items()},
-    "PEPit.primitive_steps": _STEPS,
-    "PEPit.interpolators": {"SmoothStronglyConvexInterpolator": _interpolator},
-}
+
+
+def core() -> dict[str, Any]:
+    """The names in PEPit's core modules, for one run. What its script patches in these classes stays in that run."""
+    own: Any = {
+        cls.__name__: type(cls.__name__, (cls,), {"__module__": __name__}) for cls in (PEP, Function, BlockPartition)
+    }
+    own["Function"]._base = own["Function"]
+    shared = {cls.__name__: cls for cls in (Point, Expression, Constraint, PSDMatrix)}
+    return {**own, **shared, "null_point": null_point, "null_expression": null_expression}

@@ -1,43 +1,31 @@
-"""PEPit's `Function`, on top of the model. PEPit's own classes, and the user's, are loaded as its subclasses."""
+"""PEPit's `Function`. PEPit's own classes, and the user's, are loaded as its subclasses.
+
+Its lists are all that it knows, so a script may edit them. `translate` reads them when the problem is solved.
+"""
 
 from __future__ import annotations
 
-import warnings
-from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
-from ...kernel import functions, operators
-from ...kernel.classes import CLASSES, Class, UserDefined
 from ...kernel.errors import InputError
-from ...kernel.numbers import ONE
-from ...model import function as model
-from ...model.algebra import Condition, Constraint, Expression, Point, PSDMatrix, null_point
+from ...kernel.forms import add_into
+from ...kernel.numbers import ONE, Number, inverse
+from ...model.algebra import Constraint, Expression, Point, PSDMatrix, null_expression, null_point
+from ...model.function import Move, check_room, checked, checked_point
 from ...numbers.convert import exact, is_number
 from ...numbers.floats import Exact
-from ..loader import session
+from .steps import Taken
+from .written import OfLatest, Owner, adding_to
 
 Triplet = tuple[Point, Point, Expression]
-_STOCK = {name: kind for name, kind in CLASSES.items() if kind.__module__ in (functions.__name__, operators.__name__)}
-_UNSOUND = ("LipschitzStronglyMonotoneOperatorExpensive", "CocoerciveStronglyMonotoneOperatorExpensive")
+Terms = list[tuple["Function", Any]]
 
 
-class _Samples(list[Triplet]):
-    """A list to which a script may append a sample."""
-
-    def __init__(self, triplets: Iterable[Triplet], add: Callable[[Triplet], None]) -> None:
-        super().__init__(triplets)
-        self._add = add
-
-    def append(self, triplet: Triplet) -> None:
-        self._add(triplet)
-        super().append(triplet)
-
-
-class Function(model.Member):
-    """One of PEPit's classes as it stands takes its inequalities from the kernel. Any other states them itself."""
-
+class Function(Owner):
     counter: int | None = 0  # PEPit's LinearOperator adjusts this count; only those of instances are read
+    list_of_functions = OfLatest("_functions")
+    _base: type[Function]  # each run has a subclass of its own, which its script may patch
 
     def __init__(
         self,
@@ -46,66 +34,150 @@ class Function(model.Member):
         reuse_gradient: bool = False,
         name: str | None = None,
     ) -> None:
-        super().__init__(UserDefined, {}, reuse_gradient, name)
-        if not is_leaf:
-            self.terms = {term: exact(weight) for term, weight in (decomposition_dict or {}).items()}
-        self._is_leaf, self._problem = is_leaf, session().problem
-        self._stock = session().stock.get(type(self))
-        self._triplets: dict[model.Call, Triplet] = {}
-        self._stated: list[Any] = []
-        self._stated_for: Any = None
-        self._stated_psd: list[PSDMatrix] = []
-        self._duals_from: Any = None
-        self._tables: dict[str, Any] = {}
+        super().__init__()
+        self.name, self.reuse_gradient, self._is_leaf = name, reuse_gradient, is_leaf
+        self.decomposition_dict: dict[Any, Any] = {self: 1} if is_leaf else decomposition_dict or {}
+        self.list_of_points: list[Triplet] = []
+        self.list_of_stationary_points: list[Triplet] = []
+        self.list_of_constraints: list[Constraint] = []
         self.list_of_psd: list[PSDMatrix] = []
-        self.counter = None
-        if self._problem is not None:
-            self.counter = self._problem.adopt(self)
-
-    def combination(self, terms: dict[Any, Any]) -> Function:
-        return Function(False, terms, all(term.reuse_gradient for term in terms))
+        self._class_lists: list[list[Any]] = [[], []]
+        self._tables: dict[str, Any] = {}
+        self._steps: list[Taken] = []
+        others = self._problem._functions if self._problem else []
+        self.counter = sum(f.counter is not None for f in others) if is_leaf else None
+        others.append(self)
 
     def get_is_leaf(self) -> bool:
         return self._is_leaf
 
-    @property
-    def decomposition_dict(self) -> dict[Any, Exact]:
-        return {term: Exact(weight) for term, weight in self.terms.items()}
+    def _terms(self) -> dict[Any, Number]:
+        return add_into({}, {term: exact(weight) for term, weight in self.decomposition_dict.items()})
 
-    @property
-    def list_of_constraints(self) -> list[Condition]:
-        return self.conditions
+    def _sum(self, terms: dict[Any, Number], reuse_gradient: bool) -> Function:
+        with adding_to(self._problem):
+            return self._base(False, {term: Exact(weight) for term, weight in terms.items()}, reuse_gradient)
+
+    def __add__(self, other: Any) -> Function:
+        if not isinstance(other, Function):
+            return self if isinstance(other, int) and other == 0 else NotImplemented
+        return self._sum(add_into(self._terms(), other._terms()), self.reuse_gradient and other.reuse_gradient)
+
+    __radd__ = __add__
+
+    def __sub__(self, other: Function) -> Function:
+        return self + -other
+
+    def __neg__(self) -> Function:
+        return self * -1
+
+    def __rmul__(self, other: Any) -> Function:
+        if not is_number(other):
+            return NotImplemented
+        return self._sum(add_into({}, self._terms(), exact(other)), self.reuse_gradient)
+
+    def __mul__(self, other: Any) -> Function:
+        return self.__rmul__(other)
+
+    def __truediv__(self, denominator: Any) -> Function:
+        return self * inverse(exact(denominator))
+
+    def add_constraint(self, constraint: Constraint, name: str | None = None) -> None:
+        self.list_of_constraints.append(checked(constraint).named(name))
 
     def add_psd_matrix(self, matrix_of_expressions: Sequence[Sequence[Any]], name: str | None = None) -> None:
         self.list_of_psd.append(PSDMatrix(matrix_of_expressions, name))
 
-    @property
-    def list_of_points(self) -> list[Triplet]:
-        found = []
-        for call in self._home().calls:
-            if call not in self._triplets:
-                point = call.points[0]
-                # The terms of a sum are sampled at one object, in the same order.
-                rank = [c for c in self._home().calls if c.points[0] is point].index(call) if not self._is_leaf else 0
-                parts = [(ONE, self, call)] if self._is_leaf else self._parts(point, rank)
-                if parts is None:
-                    continue
-                self._triplets[call] = (point, *model.totals(parts))
-            found.append(self._triplets[call])
-        return _Samples(found, self.add_point)
-
-    def _parts(self, point: Point, rank: int) -> list[Any] | None:
-        there = {term: [call for call in term.calls if call.points[0].coincides(point)] for term in self.terms}
-        if not all(there.values()):
-            return None
-        return [(self.terms[term], term, calls[min(rank, len(calls) - 1)]) for term, calls in there.items()]
-
-    @property
-    def list_of_stationary_points(self) -> list[Triplet]:
-        return [triplet for triplet in self.list_of_points if triplet[1].coincides(null_point)]
-
     def _is_already_evaluated_on_point(self, point: Point) -> tuple[Point, Expression] | None:
+        checked_point(point)
         return next((triplet[1:] for triplet in self.list_of_points if triplet[0].coincides(point)), None)
+
+    def _separate_leaf_functions_regarding_their_need_on_point(self, point: Point) -> tuple[Terms, Terms, Terms]:
+        """The terms that have their answer at the point, those that have its value only, and those that have none."""
+        groups: tuple[Terms, Terms, Terms] = [], [], []
+        for term, weight in self._terms().items():
+            is_known = term._is_already_evaluated_on_point(point)
+            groups[2 if not is_known else 0 if term.reuse_gradient else 1].append((term, Exact(weight)))
+        if not any(groups):
+            raise InputError("the terms of this sum of functions cancel")
+        return groups
+
+    def oracle(self, point: Point) -> tuple[Point, Expression]:
+        known = self._is_already_evaluated_on_point(point)
+        if known and self.reuse_gradient:
+            return known
+        if self._is_leaf:
+            self.add_point(triplet := (point, Point(), known[1] if known else Expression()))
+            return triplet[1:]
+        ready, valued, unasked = self._separate_leaf_functions_regarding_their_need_on_point(point)
+        if known or unasked:
+            value = known[1] if known else Expression()
+        else:
+            value = sum((term.value(point) * weight for term, weight in ready + valued), null_expression)
+        waiting = valued + unasked
+        gradient = Point() if waiting else sum((term.gradient(point) * weight for term, weight in ready), null_point)
+        self.add_point((point, gradient, value))
+        if waiting and (samples := waiting[-1][0].list_of_points):
+            _exchange(gradient, samples[-1][1])
+        return gradient, value
+
+    def add_point(self, triplet: Triplet) -> None:
+        point, gradient, value = triplet
+        if not isinstance(value, Expression):
+            raise InputError(f"a sample's value is an expression, not {type(value).__name__}")
+        check_room(self.list_of_points)
+        self.list_of_points.append(triplet)
+        if checked_point(gradient).coincides(null_point):
+            self.list_of_stationary_points.append(triplet)
+        if self._is_leaf:
+            value.is_value = True
+        else:
+            self._share_out(point, gradient, value)
+
+    def _share_out(self, point: Point, gradient: Point, value: Expression) -> None:
+        """Asks all terms of a sum but one, and gives that one what is left of the sample."""
+        ready, valued, unasked = self._separate_leaf_functions_regarding_their_need_on_point(point)
+        *others, (last, weight) = ready + valued + unasked
+        their_value = null_expression
+        for term, share in others:
+            its_gradient, its_value = term.oracle(point)
+            gradient, their_value = gradient - its_gradient * share, their_value + its_value * share
+        gradient, rest = gradient / weight, (value - their_value) / weight
+        if not (valued or unasked):
+            its_gradient, its_value = last._is_already_evaluated_on_point(point) or last.oracle(point)
+            if gradient.coincides(its_gradient) and not (rest - its_value).decomposition_dict:
+                return
+        is_new = value.is_free and not value.is_value and value.meaning is None
+        if (
+            is_new
+            and (theirs := their_value.resolved())
+            and not (theirs.products or theirs.constant or value in theirs.scalars)
+        ):
+            # The statement has a free number for the value of each term, and none for that of their sum.
+            value.meaning = their_value + Expression(is_counted=False) * weight
+        last.add_point((point, gradient, rest))
+
+    def gradient(self, point: Point, name: str | None = None) -> Point:
+        return self.subgradient(point, name=name)
+
+    def subgradient(self, point: Point, name: str | None = None) -> Point:
+        return self.oracle(point)[0].named(name)  # type: ignore[no-any-return]
+
+    def value(self, point: Point, name: str | None = None) -> Expression:
+        known = self._is_already_evaluated_on_point(point) or self.oracle(point)
+        return known[1].named(name)  # type: ignore[no-any-return]
+
+    def __call__(self, point: Point) -> Expression:
+        return self.value(point)
+
+    def stationary_point(self, return_gradient_and_function_value: bool = False, name: str | None = None) -> Any:
+        self.add_point(triplet := (Point(name), Point(terms={}), Expression()))
+        self._steps.append(Taken(Move("stationary", ()), triplet[0], [(ONE, self, triplet[1])]))
+        return triplet if return_gradient_and_function_value else triplet[0]
+
+    def fixed_point(self, name: str | None = None) -> Triplet:
+        self.add_point(triplet := (point := Point(name), point, Expression()))
+        return triplet
 
     def get_interpolator(self) -> Any:
         raise NotImplementedError(f"{type(self).__name__} has no interpolator")
@@ -114,71 +186,53 @@ class Function(model.Member):
         raise InputError(f"the class {type(self).__name__} must define add_class_constraints")
 
     def set_class_constraints(self) -> None:
-        """Write out the class's inequalities, unless that was done for these samples and parameters."""
+        self._class_lists[0] = []
+        self.add_class_constraints()
 
-        def state() -> Any:
-            transposed = getattr(getattr(self, "T", None), "calls", ())
-            numbers = [x for x in vars(self).values() if is_number(x) or isinstance(x, Point)]
-            return len(self.calls), len(transposed), list(map(id, numbers))
+    def _lists(self) -> list[list[Any]]:
+        return self._class_lists
 
-        if self._stated_for in (state(), "now") or not self._is_leaf:
-            return
-        dropped = {key for key, condition in self._by_name().items() if not condition.activated}
-        self._stated, self._stated_psd, self._tables, self._stated_for = [], [], {}, "now"
-        try:
-            self.add_class_constraints()
-        finally:
-            self._stated_for = None
-        self._stated_for, self._duals_from = state(), None
-        for key, condition in self._by_name().items():
-            condition.activated &= key not in dropped
+    def _inputs(self) -> tuple[list[Any], list[Any]]:
+        public = [x for name, x in vars(self).items() if not name.startswith(("_", "list_of_"))]
+        parameters = [y for x in public for y in (x if isinstance(x, list) else [x])]
+        parameters = [x for x in parameters if is_number(x) or isinstance(x, Point)]
+        if isinstance(transpose := getattr(self, "T", None), Function):
+            parameters += transpose.list_of_points
+        return [*parameters, *self.list_of_stationary_points], list(self.list_of_points)
 
-    def _by_name(self) -> dict[tuple[str | None, int], Condition]:
-        seen: Counter[str | None] = Counter()
-        found = {}
-        for condition in (*self._stated, *self._stated_psd):
-            seen[condition.name] += 1
-            found[condition.name, seen[condition.name]] = condition
-        return found
-
-    def _written_out(self) -> Function:
-        """A stock class writes its n^2 inequalities out only for a script that looks at them."""
-        if self._problem is not None and self._problem.is_prepared and self._stated_for != "now":
+    def _write(self) -> None:
+        self._tables = {}
+        if self._is_leaf:
             self.set_class_constraints()
-            self.share_duals()
-        return self
 
-    def share_duals(self) -> None:
-        """Give the written-out inequalities the multipliers of the kernel's, once for each solve."""
-        from .readout import share_duals
+    def _class_list(place: int) -> Any:  # type: ignore[misc]
+        def read(self: Function) -> list[Any]:
+            self._write_out()
+            return self._class_lists[place]
 
-        floats = self._problem.floats
-        if floats and self._stated and self.kind is not UserDefined and self._duals_from is not floats:
-            self._duals_from = floats
-            share_duals(self._problem.model, floats, self, self._stated)
+        def replace(self: Function, conditions: list[Any]) -> None:
+            self._write_out()
+            self._class_lists[place] = conditions
 
-    @property
-    def list_of_class_constraints(self) -> list[Constraint]:
-        return self._written_out()._stated
+        return property(read, replace)
 
-    @list_of_class_constraints.setter
-    def list_of_class_constraints(self, constraints: list[Constraint]) -> None:
-        self._stated = constraints
-
-    @property
-    def list_of_class_psd(self) -> list[PSDMatrix]:
-        return self._written_out()._stated_psd
-
-    @list_of_class_psd.setter
-    def list_of_class_psd(self, matrices: list[PSDMatrix]) -> None:
-        self._stated_psd = matrices
+    list_of_class_constraints, list_of_class_psd = _class_list(0), _class_list(1)
 
     @property
     def tables_of_constraints(self) -> dict[str, Any]:
-        tables = self._written_out()._tables
-        if self._stated_for != "now":
-            tables |= {name: table() for name, table in tables.items() if callable(table)}
-        return tables
+        self._write_out()
+        if not self._is_writing:  # pandas is loaded only for a script that looks
+            self._tables |= {name: self._frame(*table) for name, table in self._tables.items() if type(table) is tuple}
+        return self._tables
+
+    @tables_of_constraints.setter
+    def tables_of_constraints(self, tables: dict[str, Any]) -> None:
+        self._tables = tables
+
+    def _frame(self, rows: list[list[Any]], down: list[str] | None, across: list[str]) -> Any:
+        import pandas as pd
+
+        return pd.DataFrame(rows, index=down, columns=pd.Index(across, name=self._title()), dtype=object)
 
     def get_class_constraints_duals(self) -> dict[str, Any]:
         import pandas as pd
@@ -193,7 +247,7 @@ class Function(model.Member):
     ) -> None:
         labels = _labels(list_of_points)
         row = [self._state(set_class_constraint_i(*a), constraint_name, i) for i, a in zip(labels, list_of_points)]
-        self._tabulate(constraint_name, [row], None, labels)
+        self._tables[constraint_name] = [row], None, labels
 
     def add_constraints_from_two_lists_of_points(
         self,
@@ -207,64 +261,28 @@ class Function(model.Member):
 
         def entry(i: int, j: int) -> Constraint | int:
             a, b = list_of_points_1[i], list_of_points_2[j]
-            if (symmetry and i > j) or all(p is q for p, q in zip(a, b)):
+            if (symmetry and i > j) or (a[0] is b[0] and a[1] is b[1]):
                 return 0
             return self._state(set_class_constraint_i_j(*a, *b), constraint_name, f"{down[i]}, {across[j]}")
 
-        rows = [[entry(i, j) for j in range(len(across))] for i in range(len(down))]
-        self._tabulate(constraint_name, rows, down, across)
+        if rows := [[entry(i, j) for j in range(len(across))] for i in range(len(down))]:
+            self._tables[constraint_name] = rows, down, across
 
     def _title(self) -> str:
         return f"IC_{self.name or f'Function_{self.counter}'}"
 
     def _state(self, constraint: Constraint, name: str, at: str) -> Constraint:
-        self._stated.append(model.checked(constraint).named(f"{self._title()}_{name}({at})"))
+        self._class_lists[0].append(checked(constraint).named(f"{self._title()}_{name}({at})"))
         return constraint
-
-    def _tabulate(self, name: str, rows: list[list[Any]], down: list[str] | None, across: list[str]) -> None:
-        def table() -> Any:
-            import pandas as pd
-
-            return pd.DataFrame(rows, index=down, columns=pd.Index(across, name=self._title()), dtype=object)
-
-        if rows:
-            self._tables[name] = table
-
-    def stock_kind(self) -> type[Class] | None:
-        """The kernel's class, if this is one of PEPit's and the script has changed none of its inequalities."""
-        cls = type(self)
-        if self._stock is None or cls.__name__ not in _STOCK:
-            return None
-        replaced = dict(vars(cls)) != self._stock or any(callable(getattr(cls, key, None)) for key in vars(self))
-        if not replaced and all(c.activated for c in (*self._stated, *self._stated_psd)):
-            return _STOCK[cls.__name__]
-        if cls.__name__ in _UNSOUND:
-            raise InputError(f"PEPit's inequalities for {cls.__name__} exclude members, so they cannot be edited")
-        return None
-
-    def hypotheses(self) -> list[Condition]:
-        """Settle this function's class. Returns the inequalities that the kernel does not supply."""
-        self.kind = self.stock_kind() or UserDefined
-        if self.kind is not UserDefined:
-            return []
-        for base in type(self).__mro__:
-            if base.__name__ in _UNSOUND and base in session().stock:
-                warnings.warn(f"the hypotheses that come from PEPit's {base.__name__} exclude members", stacklevel=1)
-        self.set_class_constraints()
-        return [*map(model.checked, self._stated), *self._stated_psd]
 
 
 def _labels(triplets: Sequence[Triplet]) -> list[str]:
     return [triplet[0].name or f"Point_{k}" for k, triplet in enumerate(triplets)]
 
 
-class BlockPartition(model.BlockPartition):
-    def __init__(self, d: int) -> None:
-        super().__init__(d)
-        self.list_of_constraints = self.conditions
-        if session().problem is not None:
-            session().problem.partitions.append(self)
-
-    @property
-    def blocks_dict(self) -> dict[Point, list[Point]]:
-        return {call.points[0]: list(call.points[1:]) for call in self.calls}
+def _exchange(total: Point, rest: Point) -> None:
+    """PEPit's unknown is the gradient of a sum. The statement's is that of the last term, which reads better."""
+    weights = rest.coordinates()
+    if rest is not total and rest.weight is None and total in weights:
+        scale = inverse(weights.pop(total))
+        total.stated, rest.stated = add_into({rest: scale}, weights, -scale), None

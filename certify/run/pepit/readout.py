@@ -2,121 +2,244 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+import math
+from collections import defaultdict
+from collections.abc import Sequence
+from functools import cached_property, partial
+from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from ...kernel.forms import Form, Terms
-from ...kernel.statement import Statement
-from ...model.algebra import Constraint, null_point
-from ...model.build import Model
-from ...model.function import Member
+from ...model.algebra import Expression, Point, null_point
 from ...numbers.convert import to_float
-from ...sdp.answer import Floats
 from ...sdp.program import METRIC
+from .dimension import FloatProblem, Heuristic, combined, coordinates, gram_weights, reduced
 
 if TYPE_CHECKING:
     from .facade import PEP
 
-
-def read_solution(problem: PEP) -> None:
-    """Turn the worst case so that free point k has only its first k coordinates, and number the unknowns."""
-    free = [point for point in problem.model.points if point.terms is None]
-    vectors = np.array([point.solution for point in free], dtype=float).reshape(len(free), -1 if free else 0).T
-    turned: Any = np.linalg.qr(np.pad(vectors, ((0, len(free)), (0, 0))), mode="r")
-    for k, point in enumerate(free):
-        point.solution, point.counter = turned[:, k], k
-    for point in problem.model.points:
-        if point.terms == {} and point is not null_point:
-            point.solution = np.zeros(len(free))
-    problem.objective.solution = problem.floats.value
-    values = [*problem.model.values, problem.objective]
-    for k, value in enumerate(values):
-        vars(value)["counter"] = k
-    problem.G_value, problem.F_value = turned.T @ turned, np.array([value.solution for value in values])
+_NO_MULTIPLIER = "the Expensive classes have other matrix inequalities here, so PEPit's have no multipliers"
 
 
-def _combined(terms: Terms, values: Mapping[Any, Any]) -> Any:
-    return sum(to_float(c) * values[key] for key, c in terms.items())
+class _Partial(SimpleNamespace):
+    """Stands for an object of PEPit's or of CVXPY's, and has only some of its attributes."""
+
+    def __getattr__(self, name: str) -> Any:
+        raise AttributeError(f"certify solves the problem itself, and problem.wrapper does not supply {name!r}")
+
+    def __deepcopy__(self, memo: Any) -> Any:
+        return self
 
 
-def _coordinates(statement: Statement, free: Any) -> dict[int, Any]:
-    values = dict(zip(statement.free, free))
-    for index, definition in statement.definitions.items():
-        values[index] = _combined(definition, values) + 0 * free[0]
-    return values
+class Wrapper(_Partial):
+    """What one solve found. The worst case is worked out when a script first reads it."""
+
+    solver_name = "certify"
+
+    def __init__(self, problem: PEP, value: float | None, seconds: float, heuristic: Heuristic | None) -> None:
+        self._problem, self._value, self._seconds, self._heuristic = problem, value, seconds, heuristic
+        self._model, self._floats, self._members = problem.model, problem.floats, problem._members
+        self._objective = problem.objective
+        self._shared: dict[Any, Any] = {}
+        if self._floats:
+            self._leave_solutions(problem)
+            self._leave_duals(problem)
+
+    def _leave_solutions(self, problem: PEP) -> None:
+        model = self._model
+        self._free = [model.points[index] for index in model.statement.free]
+        unknowns = [leaf for point in self._free for leaf in point.coordinates()]
+        known = {item for items in problem._numbered.values() for item in items}
+        for leaf in dict.fromkeys(leaf for leaf in unknowns if leaf not in known):
+            problem._number(leaf)  # it was made before the problem
+        self._leaves, self._numbers = list(problem._numbered[Point]), list(problem._numbered[Expression])
+        self._stated = [leaf.coordinates(as_stated=True) for leaf in self._leaves]
+        zeros = [point for point in model.points if point.terms == {} and point is not null_point]
+        unused = [point for terms in self._stated for point in terms]
+        unused += [key for number in self._numbers for key in number.resolved().scalars]
+        # What nothing uses is zero, unless it is a part of another problem that was built meanwhile.
+        problem._solved |= {*self._free, *model.values, *zeros, *(x for x in unused if x.solution is None)}
+        for unknown in problem._solved:
+            unknown.solution = partial(self._solution, unknown)
+
+    def _solution(self, unknown: Point | Expression) -> Any:
+        return self._worst_case.get(unknown, np.zeros(len(self._leaves)) if isinstance(unknown, Point) else 0.0)
+
+    @staticmethod
+    def _matrix(rows: Sequence[Terms], columns: Sequence[Point]) -> Any:
+        matrix = [[to_float(row[point]) if point in row else 0.0 for point in columns] for row in rows]
+        return np.array(matrix).reshape(len(rows), len(columns))
+
+    @cached_property
+    def _worst_case(self) -> dict[Any, Any]:
+        statement, floats, leaves = self._model.statement, self._floats, self._matrix(self._stated, self._free)
+        vectors = np.array([floats.vectors[index] for index in statement.free], dtype=float)
+        vectors, scalars, value = vectors.reshape(len(vectors), -1 if self._free else 0), floats.scalars, floats.value
+        if self._heuristic and self._free:
+            vectors, scalars, value = reduced(statement, self._heuristic, leaves, vectors, scalars, value)
+        # As in PEPit, the worst case is turned so that free point k has only its first k coordinates.
+        vectors = np.pad(vectors, ((0, 0), (0, len(leaves))))
+        turned = vectors @ np.linalg.qr((leaves @ vectors).T)[0]
+        numbers = dict(zip(self._model.values, map(float, scalars)))
+        return {**dict(zip(self._free, turned)), **numbers, self._objective: float(value)}
+
+    @cached_property
+    def optimal_G(self) -> Any:
+        if not self._floats:
+            return None
+        vectors = (
+            self._matrix(self._stated, self._free) @ [*map(self._solution, self._free)]
+            if self._free
+            else np.zeros((len(self._leaves), 0))
+        )
+        return vectors @ vectors.T
+
+    @cached_property
+    def optimal_F(self) -> Any:
+        if not self._floats:
+            return None
+        values = defaultdict(float, self._worst_case)
+        return np.array([combined(number.resolved().scalars, values) for number in self._numbers], dtype=float)
+
+    def get_primal_variables(self) -> tuple[Any, Any]:
+        return self.optimal_G, self.optimal_F
+
+    @cached_property
+    def prob(self) -> Any:
+        status, value = "optimal", self._value
+        if value is None:  # as in PEPit, the reason is the opinion of a floating-point solver
+            problem = FloatProblem(self._model.statement)
+            if problem.minimise(0).startswith("infeasible"):
+                status = "infeasible"
+            else:
+                status = "solver_error" if problem.minimise(-problem.level) == "optimal" else "unbounded"
+            value = {"infeasible": -math.inf, "unbounded": math.inf}.get(status)
+        statistics = _Partial(solve_time=self._seconds, solver_name=self.solver_name)
+        return _Partial(status=status, value=value, solver_stats=statistics)
+
+    def _metric_weights(self) -> list[float]:
+        count = len(self._model.statement.metrics)
+        return [
+            float(np.sum(self._floats.multipliers.get((METRIC, (k,)), 0))) if count > 1 else 1.0 for k in range(count)
+        ]
+
+    @cached_property
+    def residual(self) -> Any:
+        """The matrix of the sum of squares that is left when the weighted constraints are added to the metric."""
+        if not self._floats:
+            return None
+        statement, size = self._model.statement, len(self._free)
+        forms = list(zip(self._metric_weights(), statement.metrics))
+        for (rule, at), weights in self._floats.multipliers.items():
+            if rule in statement.families:
+                forms += zip(np.ravel(weights), (form for row in statement.families[rule].matrix(at) for form in row))
+        basis = coordinates(statement, np.eye(size))
+        in_leaves = self._matrix([point.coordinates() for point in self._free], self._leaves)
+        return -in_leaves.T @ sum(weight * gram_weights(form, basis, size) for weight, form in forms) @ in_leaves
+
+    @property
+    def dual_values(self) -> list[Any]:
+        sent = [*self._problem._list_of_constraints_sent_to_wrapper, *self._problem._list_of_psd_sent_to_wrapper]
+        return [self.residual, *(condition.eval_dual() for condition in sent)] if self._floats else []
+
+    def get_dual_variables(self) -> tuple[list[Any], Any]:
+        return self.dual_values, self.residual
+
+    def _leave_duals(self, problem: PEP) -> None:
+        """The hypotheses have theirs. A condition that was left out has none, and the rest are the kernel's."""
+        others = [
+            *problem.list_of_constraints,
+            *problem.list_of_psd,
+            *map(problem._bound, problem.list_of_performance_metrics),
+        ]
+        others += [c for f in problem._functions for c in (*f.list_of_constraints, *f.list_of_psd)]
+        others += [c for owner in (*problem._functions, *problem._partitions) for c in owner._listed()]
+        for condition in others:
+            if condition not in self._model.hypothesis_of:
+                condition.dual = _zero(condition)
+        for metric, weight in zip(problem.metrics, self._metric_weights()):
+            problem._bound(metric).dual += weight
+        stepped = [c for f in problem._functions for step in f._steps for c in step.conditions if c.activated]
+        self._match([c for c in stepped if c not in self._model.hypothesis_of], "step ", "")
+        for owner in self._members:
+            self._share_duals(owner)
+
+    def _share_duals(self, owner: Any) -> None:
+        """Gives the constraints that a class has written out the multipliers of the kernel's, once."""
+        if not (self._floats and owner in self._members) or self._shared.get(owner) is owner._written:
+            return
+        self._shared[owner] = owner._written
+        written = [c for c in owner._written if c.activated and c not in self._model.hypothesis_of]
+        for member in (self._members[owner], self._members.get(getattr(owner, "T", None))):
+            if member in self._model.members:
+                name = self._model.statement.functions[self._model.members.index(member)].name
+                self._match(written, "", f" of {name}")
+        if self._members[owner].kind.__name__.endswith("Expensive"):
+            for condition in written:
+                condition.dual = _NO_MULTIPLIER if hasattr(condition, "rows") else condition.dual
+
+    def _match(self, conditions: list[Any], prefix: str, suffix: str) -> None:
+        """Each multiplier of the kernel's rules of such names goes to a condition that is a multiple of its own.
+
+        Two matrices of forms are multiples of each other when their values at three random assignments are.
+        """
+        if not conditions:
+            return
+        statement, probe = self._model.statement, _Probe(self._model)
+        by_size: dict[int, list[Any]] = defaultdict(list)
+        for condition in conditions:
+            condition.dual = _zero(condition) if condition.dual is None else condition.dual
+            rows = condition.rows if hasattr(condition, "rows") else [[-condition.expression]]
+            used, direction, size = probe.direction([[entry.resolved() for entry in row] for row in rows])
+            by_size[len(used)].append((direction, size, used, condition))
+        directions = {count: np.array([item[0] for item in items]) for count, items in by_size.items()}
+        for (rule, at), weight in self._floats.multipliers.items():
+            if not (rule in statement.families and rule.startswith(prefix) and rule.endswith(suffix)):
+                continue
+            cited, direction, length = probe.direction(statement.families[rule].matrix(at))
+            if not len(cited) or len(cited) not in by_size:
+                continue
+            cosines = directions[len(cited)] @ direction
+            likeness = np.round(np.abs(cosines) if statement.families[rule].equality else cosines, 12)
+            if likeness[best := likeness.argmax()] == 1:
+                _, size, used, condition = by_size[len(cited)][best]
+                share = np.atleast_2d(weight)[np.ix_(cited, cited)] * np.sign(cosines[best]) * length / size
+                if hasattr(condition, "rows"):
+                    condition.dual[np.ix_(used, used)] += share
+                else:
+                    condition.dual += share.item()
 
 
-def _weighted_forms(statement: Statement, floats: Floats) -> list[tuple[float, Form]]:
-    return [
-        (weight, form)
-        for (rule, at), weights in floats.multipliers.items()
-        if rule in statement.families
-        for weight, form in zip(np.ravel(weights), (f for row in statement.families[rule].matrix(at) for f in row))
-    ]
+def _zero(condition: Any) -> Any:
+    return np.zeros(condition.shape) if hasattr(condition, "rows") else 0.0
 
 
-def _expanded(statement: Statement, groups: Sequence[Sequence[tuple[float, Form]]]) -> list[tuple[Any, Any]]:
-    """Each weighted sum of forms as its matrix over the free vectors and its coefficients of the scalars."""
-    size = len(statement.free)
-    basis, found = _coordinates(statement, np.eye(size)), []
-    for group in groups:
-        gram, scalars = np.zeros((size, size)), np.zeros(len(statement.scalars))
-        for weight, form in group:
-            for c, u, v in form.products:
-                gram += weight * to_float(c) * np.outer(_combined(u.terms, basis), _combined(v.terms, basis))
-            for key, c in form.scalars.items():
-                if key >= 0:
-                    scalars[key] += weight * to_float(c)
-        found.append(((gram + gram.T) / 2, scalars))
-    return found
+class _Probe:
+    """Three random assignments of the unknowns. The keys of a form are the model's objects, or their indices."""
 
+    def __init__(self, model: Any) -> None:
+        self.random = np.random.default_rng(0)
+        vectors = coordinates(model.statement, self.random.normal(size=(len(model.statement.free), 2, 3)))
+        self.vectors: dict[Any, Any] = {**vectors, **{point: vectors[k] for k, point in enumerate(model.points)}}
+        self.numbers: dict[Any, Any] = defaultdict(lambda: self.random.normal(size=3))
+        self.numbers |= {value: self.numbers[k] for k, value in enumerate(model.values)}
 
-def metric_weights(statement: Statement, floats: Floats) -> list[float]:
-    """The multiplier of each metric."""
-    if len(statement.metrics) == 1:
-        return [1.0]
-    return [float(np.sum(floats.multipliers.get((METRIC, (k,)), 0))) for k in range(len(statement.metrics))]
+    def vector(self, terms: Terms) -> Any:
+        for point in [point for point in terms if point not in self.vectors]:
+            self.vectors[point] = self.random.normal(size=(2, 3)) if point.stated is None else self.vector(point.stated)
+        return combined(terms, self.vectors) + np.zeros((2, 3))
 
+    def values(self, form: Form) -> Any:
+        products = (to_float(c) * (self.vector(u.terms) * self.vector(v.terms)).sum(0) for c, u, v in form.products)
+        return sum(products, np.zeros(3)) + combined(form.scalars, self.numbers) + to_float(form.constant)
 
-def residual(statement: Statement, floats: Floats) -> Any:
-    """The matrix of the sum of squares that is left when the weighted constraints are added to the metric."""
-    forms = [*zip(metric_weights(statement, floats), statement.metrics), *_weighted_forms(statement, floats)]
-    return -_expanded(statement, [forms])[0][0]
-
-
-def share_duals(model: Model, floats: Floats, member: Member, constraints: Sequence[Constraint]) -> None:
-    """Give each constraint the multiplier of the kernel's inequality that it is a multiple of.
-
-    Two forms are multiples of each other when their values at three random assignments are.
-    """
-    statement, random = model.statement, np.random.default_rng(0)
-    vectors = _coordinates(statement, random.normal(size=(len(statement.free), 2, 3)))
-    scalars = dict(enumerate(random.normal(size=(len(model.values), 3))))
-    known: dict[Any, Any] = {**vectors, **{point: vectors[k] for k, point in enumerate(model.points)}}
-    numbers: dict[Any, Any] = {**scalars, **dict(zip(model.values, scalars.values()))}
-
-    def vector(terms: Terms) -> Any:
-        for point in terms.keys() - known.keys():
-            known[point] = random.normal(size=(2, 3)) if point.terms is None else vector(point.terms)
-        return _combined(terms, known) + np.zeros((2, 3))
-
-    def values(form: Form) -> Any:
-        products = sum(to_float(c) * (vector(u.terms) * vector(v.terms)).sum(0) for c, u, v in form.products)
-        return np.zeros(3) + products + _combined(form.scalars, numbers) + to_float(form.constant)
-
-    for constraint in constraints:
-        constraint.dual = 0.0
-    written = np.array([-values(constraint.expression.resolved()) for constraint in constraints])
-    sizes = np.linalg.norm(written, axis=1) + 1e-300
-    is_equality = np.array([constraint.equality for constraint in constraints])
-    name = statement.functions[model.members.index(member)].name
-    for (rule, at), weight in floats.multipliers.items():
-        if rule.endswith(f" of {name}") and np.size(weight) == 1:
-            cited = values(statement.families[rule].matrix(at)[0][0])
-            size, directions = np.linalg.norm(cited) + 1e-300, written / sizes[:, None]
-            signs = np.where(is_equality, np.sign(directions @ cited), 1)
-            gaps = np.linalg.norm(signs[:, None] * directions - cited / size, axis=1)
-            if gaps[k := int(gaps.argmin())] < 1e-8:
-                constraints[k].dual += float(np.sum(weight) * signs[k] * size / sizes[k])
+    def direction(self, matrix: list[list[Form]]) -> tuple[Any, Any, float]:
+        """The rows of the symmetrised matrix that are not zero, and its values there: a unit vector and a length."""
+        values = np.array([[self.values(form) for form in row] for row in matrix]).reshape(len(matrix), len(matrix), 3)
+        values = values + values.transpose(1, 0, 2)
+        sizes = np.abs(values).sum(axis=(1, 2))
+        used = np.flatnonzero(sizes > 1e-12 * sizes.max(initial=0))
+        length = float(np.linalg.norm(values))
+        return used, values[np.ix_(used, used)].ravel() / (length or 1), length
