@@ -12,7 +12,7 @@ from certify.kernel.numbers import is_nonnegative, is_zero, sign
 from certify.kernel.parser import parse
 from certify.kernel.ranges import Facts, Range, enter
 from certify.numbers.conditions import comparisons
-from certify.search.ranges.setting import Setting
+from certify.search.ranges.domain import Domain
 
 POINT = {"x": "1/2", "y": "1/4"}
 SQUARE = ["0 <= x <= 1", "0 <= y <= 1"]
@@ -101,14 +101,14 @@ def test_every_derived_sign_holds_at_every_grid_point_of_the_range(conditions, s
     ],
 )
 def test_search_finds_evidence_that_the_kernel_follows(conditions, text, answer):
-    setting = Setting(None, ["x", "y"], comparisons(conditions), ())
+    setting = Domain(None, ["x", "y"], comparisons(conditions), ())
     assert known(text, setting.names) == answer
     replayed = enter(Range(setting.span.point, (), setting.evidence.entries), Facts())
     assert known(text, replayed) == answer
 
 
 def test_points_reach_into_a_sliver():
-    setting = Setting(None, ["x", "y"], comparisons(SQUARE), ())
+    setting = Domain(None, ["x", "y"], comparisons(SQUARE), ())
     doubtful = parse("(x - 1/3)^2 - 1e-20", setting.names)
     with pytest.raises(CertifyError):
         1 / doubtful

@@ -318,7 +318,6 @@ def test_a_call_of_prove_in_a_script_is_reported_and_judged(command):
     assert (ended.code, uppers(ended)) == (1, ["1/6", "1/2"])
 
 
-@pytest.mark.xfail(strict=True, reason="the search still gives a float where only f(x) - f(xs) is bounded")
 def test_solve_returns_none_for_an_unbounded_problem(command):
     ended = command("prove free_value.py --json")
     assert ended.record["status"] == "unbounded" and "no finite bound" in ended.err

@@ -19,7 +19,7 @@ from certify.sdp.arithmetic import DOUBLES, Multi
 from certify.sdp.effort import Effort
 from certify.sdp.program import program_of
 from certify.sdp.rows import Pool
-from certify.sdp.run import Run
+from certify.sdp.run import Aim, start_run
 from certify.sdp.scaling import natural_sizes
 from certify.sdp.sdp import Sdp
 
@@ -35,8 +35,8 @@ def sdp_of(statement, every_row=True):
     return without_symmetries(Sdp(program, natural_sizes(program), DOUBLES), Field([]))
 
 
-def solved(sdp):
-    return Run(sdp, Effort(lambda text: None, 100.0)).advance(1e-10)
+def solved(sdp, solver=None):
+    return start_run(sdp, Effort(lambda text: None, 100.0, solver), Aim.INTERIOR).advance(1e-10)
 
 
 @pytest.mark.parametrize(
@@ -50,7 +50,7 @@ def solved(sdp):
 )
 def test_our_solver_and_clarabel_find_the_same_value(name, parameters):
     sdp = sdp_of(statement_of(name, **parameters))
-    assert solved(sdp).best.value == pytest.approx(sdp.b @ external.multipliers(sdp, "clarabel"), rel=1e-6)
+    assert solved(sdp).best.value == pytest.approx(solved(sdp, "clarabel").best.value, rel=1e-6)
 
 
 @pytest.mark.parametrize("solver", ["clarabel", "scs"])

@@ -5,22 +5,17 @@ from contextlib import suppress
 
 from ..kernel.errors import Undecided
 from ..kernel.forms import Form, Terms, Vec, add_into
-from ..kernel.linalg import squares_of
-from ..kernel.numbers import ZERO, Number, inverse, is_zero
+from ..kernel.numbers import Number, inverse, is_zero
 from ..kernel.printer import Printer
-from ..kernel.proof import Proof, along, check_proof, remainder
+from ..kernel.proof import Proof, check_proof
 from ..kernel.reals import Real
 from ..kernel.statement import Statement
+from ..proof.squares import with_squares
 
 
 def explicit(statement: Statement, goal: Form, proof: Proof) -> Proof:
     """The same proof with short squares and no rest. The kernel checks it again, and may raise."""
-    squares = list(proof.squares)
-    if proof.null is not None:
-        free = statement.free
-        rest = along(statement, remainder(statement, goal, proof), {index: {} for index in free})
-        found = squares_of([[rest.get(i, {}).get(j, ZERO) for j in free] for i in free]) or []
-        squares += [(weight, Vec({free[k]: c for k, c in line.items()})) for _, weight, line in found]
+    squares = with_squares(statement, goal, proof).squares
     basis = statement.basis()
     named = {index: row for index in statement.definitions if (row := _nonzero(basis[index]))}
     short = []

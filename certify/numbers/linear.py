@@ -1,4 +1,4 @@
-"""Exact linear equations, solved so that the answer stays near a numerical one."""
+"""Exact linear algebra on sparse rows, over any of the kernel's numbers."""
 
 from __future__ import annotations
 
@@ -6,13 +6,11 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-import numpy as np
 from flint import fmpq_mat
 
 from ..kernel.forms import Terms, add_into
 from ..kernel.numbers import ONE, ZERO, Number, inverse, is_zero
-from ..kernel.reals import Real, alias, is_algebraic
-from ..sdp.arithmetic import DOUBLES, independent
+from ..kernel.reals import Real, alias
 
 CONSTANT = "constant"  # the key of an equation's constant term
 
@@ -45,24 +43,8 @@ class Equations:
                 self.pivots[pivot] = add_into({}, row, scale)
 
     @classmethod
-    def near(cls, rows: Sequence[Terms], sizes: Mapping[Any, float]) -> Equations:
-        """Pivots among the unknowns that have most room to move, by their `sizes`."""
-        if any(isinstance(c, Real) and not (c.scope or is_algebraic(c.atoms)) for row in rows for c in row.values()):
-            return cls._with_least_fill(rows, sizes)
-        keys = [key for key in dict.fromkeys(key for row in rows for key in row) if key in sizes]
-        column = {key: k for k, key in enumerate(keys)}
-        matrix = np.zeros((len(rows), len(keys)))
-        for k, row in enumerate(rows):
-            known = [key for key in row if key in column]
-            matrix[k, [column[key] for key in known]] = DOUBLES.numbers(row[key] for key in known)
-        matrix *= [sizes[key] for key in keys]
-        matrix /= np.maximum(np.abs(matrix).max(axis=1, initial=0.0, keepdims=True), 1e-300)
-        best = [keys[k] for k in independent(matrix, tolerance=1e-13)]
-        return cls(rows, list(dict.fromkeys([*best, *sorted(keys, key=lambda key: -sizes[key])])))
-
-    @classmethod
-    def _with_least_fill(cls, rows: Sequence[Terms], sizes: Mapping[Any, float]) -> Equations:
-        """Numbers with no normal form grow with each operation, so here sparsity chooses the pivots."""
+    def with_least_fill(cls, rows: Sequence[Terms], sizes: Mapping[Any, float]) -> Equations:
+        """Numbers with no normal form grow with each operation, so here sparsity chooses the pivots, and then size."""
         equations = cls([], [])
         equations.is_deep = True
         left = [{key: c for key, c in row.items() if key in sizes or key == CONSTANT} for row in rows]

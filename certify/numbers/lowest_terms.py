@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from ..kernel.numbers import ZERO, Number, is_zero
 from ..kernel.reals import Real, atoms_of, coefficients, polynomial
-from ..search.ranges.points import parameter_name
 
 
 def shortened(x: Number) -> Number:
@@ -22,7 +21,7 @@ def shortened(x: Number) -> Number:
 def lowest_terms(x: Number) -> Number:
     """Slower than `shortened`, but it leaves no 0/0. Euclid's algorithm runs on each factor of the denominator."""
     x = shortened(x)
-    if not (isinstance(x, Real) and parameter_name(x.atoms[0]) and any(atom.degree for atom in x.atoms)):
+    if not (isinstance(x, Real) and x.atoms[0].parameter and any(atom.degree for atom in x.atoms)):
         return x
     num, den, variable = polynomial(x.atoms, x.num), polynomial(x.atoms, x.den), x.atoms[0].value()
     for poly, multiplicity in x.den.factor()[1]:

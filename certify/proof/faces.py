@@ -1,4 +1,9 @@
-"""The faces on which a run ends, as smaller programs with exact data."""
+"""The faces on which a run ends, as smaller programs with exact data.
+
+At the optimum, the Gram matrix G and the dual's matrix of squares S have G S = 0, and so have each slack and its
+multiplier. A rounded S would be indefinite on the range of G. So that range is found exactly, and the multipliers are
+made to satisfy S v = 0 along it. What they may still do is a face of the dual: a smaller program, with an interior.
+"""
 
 from __future__ import annotations
 
@@ -12,47 +17,51 @@ from ..kernel.forms import Form, Terms, add_into, combine
 from ..kernel.numbers import ONE, ZERO
 from ..kernel.proof import Lemma, Proof
 from ..numbers.linear import complement, spelt_out
-from ..numbers.recognise import Field
-from ..sdp.arithmetic import DOUBLES, Array, first_basis, floats, independent, unit_columns
+from ..numbers.recognise import Field, NotFound
+from ..sdp.arithmetic import DOUBLES, Array, floats, independent, unit_columns
 from ..sdp.interior import Iterate
 from ..sdp.program import Block, Cross, Program
 from ..sdp.run import Run
 from ..sdp.sdp import Sdp, doubling, unpacked
-from .subspaces import NotFound, Span, exact_directions, limit_range
+from .subspaces import Span, exact_directions, limit_range
 
 Ranges = dict[int, dict[int, Terms]]  # for each block that loses rank, what is left of its range
 
 
 class Ending:
-    """Three iterates near the end of a run. What shrinks between them is taken to vanish in the limit."""
+    """Three iterates near the end of a run. What shrinks between them is taken to vanish in the limit.
 
-    def __init__(self, run: Run, field: Field) -> None:
-        self.sdp, self.field = run.sdp, field
-        width = 1e4 if run.sdp.la.bits == 53 else 1e7
+    `program` is the run's, unless the run is at one point of a range. Then it is the program over the whole range.
+    """
+
+    def __init__(self, run: Run, field: Field, program: Program | None = None) -> None:
+        self.sdp, self.field, self.program = run.sdp, field, program or run.sdp.program
+        width = 1e7 if run.sdp.la.is_multi else 1e4
         self.points = [run.best, run.earlier(30).at(run.sdp), run.earlier(width).at(run.sdp)]
+        # What vanishes falls like mu, or like its root where the optimum is degenerate. A fifth root is safely above.
         self.threshold = (self.points[0].mu / self.points[2].mu) ** 0.2
         if not self.threshold < 0.35:
-            raise NotFound
+            raise NotFound("the solve did not get far enough to show what vanishes")
 
     def _range(self, part: Callable[[Iterate], Array]) -> Span:
         fine, middle, coarse = map(part, self.points)
         return limit_range(self.sdp.la, fine, middle, coarse, self.threshold)
 
     def gram_range(self) -> dict[int, Terms]:
-        return exact_directions(self.sdp, self._range(lambda point: point.gram), self.field)
+        return exact_directions(self.sdp, self._range(lambda point: point.gram), self.field, self.program)
 
-    def squares_kernel(self) -> dict[int, Terms]:
-        return exact_directions(self.sdp, self._range(lambda p: p.squares).complement(self.sdp.la), self.field)
-
-    def vanishing(self, dual: bool) -> Array:
-        """The scalar inequalities whose multipliers, or whose slacks, tend to zero."""
-        fine, _, coarse = (floats(point.y if dual else point.slacks) for point in self.points)
-        return self.sdp.single & (fine <= self.threshold * coarse)
+    def squares_kernel(self, on_first_axes: bool = False) -> dict[int, Terms]:
+        span = self._range(lambda point: point.squares).complement(self.sdp.la)
+        span = span.on_first_columns(self.sdp.la) if on_first_axes else span
+        return exact_directions(self.sdp, span, self.field, self.program)
 
     def ranges(self, dual: bool) -> Ranges:
-        sdp, vanishing = self.sdp, self.vanishing(dual)
+        """Of the multipliers, or else of the slacks."""
+        sdp = self.sdp
+        fine, _, coarse = (floats(point.y if dual else point.slacks) for point in self.points)
+        vanishing = sdp.single & (fine <= self.threshold * coarse)
         found: Ranges = {}
-        for k, block in enumerate(sdp.program.blocks):
+        for k, block in enumerate(self.program.blocks):
             rows, size = slice(sdp.starts[k], sdp.starts[k + 1]), len(block.matrix)
             if size == 1:
                 if vanishing[rows.start]:
@@ -61,9 +70,8 @@ class Ending:
             span = self._range(lambda p, r=rows, n=size: unpacked(p.y[r] if dual else p.slacks[r] / doubling(n), n))  # type: ignore[misc]
             if len(span.pivots) < size:
                 sizes = np.sqrt(np.diagonal(unpacked(sdp.row_sizes[rows], size)))
-                if (exact := span.exact(1 / sizes if dual else sizes, self.field.find_or_extend)) is None:
-                    raise NotFound
-                found[k] = exact
+                names = [(block, i) for i in range(size)]
+                found[k] = span.exact(1 / sizes if dual else sizes, names, self.field.find_or_extend)
         return found
 
 
@@ -85,7 +93,7 @@ def dual_face(parent: Sdp, kernel: Mapping[int, Terms], ranges: Ranges) -> DualF
             rows += range(start, parent.starts[k + 1])
         elif frame:
             blocks.append(block.paired(spelt_out(frame), spelt_out(frame)))
-            rows += [start + n for n, (i, j) in enumerate(block.places()) if i in frame and j in frame]
+            rows += [start + n for n, (_, i, j) in enumerate(block.rows()) if i in frame and j in frame]
     sdp = parent.changed(blocks=blocks) if len(rows) < parent.m else parent
     return DualFace(_with_kernel(sdp, kernel) if kernel else sdp, rows)
 
@@ -143,7 +151,7 @@ def _with_kernel(sdp: Sdp, kernel: Mapping[int, Terms]) -> Sdp:
     return Sdp(replace(reduced, blocks=blocks, directions=[*program.directions, *directions]), sdp.sizes, la)
 
 
-def common_kernel(sdp: Sdp, field: Field) -> dict[int, Terms]:
+def common_kernel(sdp: Sdp, field: Field, program: Program) -> dict[int, Terms]:
     """Directions, such as translations, along which the sum of squares vanishes for every choice of multipliers."""
     la, random = sdp.la, np.random.default_rng(0)
     with la.context():
@@ -159,14 +167,9 @@ def common_kernel(sdp: Sdp, field: Field) -> dict[int, Terms]:
         pivots = independent(matrix / max(reach.max(initial=0.0) ** 2, 1e-300), tolerance=1e-13)
         if len(pivots) == sdp.n:
             return {}
-        kernel = floats(
-            Span(pivots, np.linalg.lstsq(matrix[:, pivots], matrix, rcond=None)[0], 0).complement(DOUBLES).rows
-        )
-        # Holding the earliest vectors at zero puts the solution at the origin.
-        first = first_basis(np.where(np.abs(kernel) > 1e-3, kernel, 0.0).T, np.arange(sdp.n), 1e-2)
-        if len(first) != len(kernel):
-            first = independent(kernel)
-        return exact_directions(sdp, Span(first, la.cast(np.linalg.solve(kernel[:, first], kernel)), 1e-9), field)
+        span = Span(pivots, np.linalg.lstsq(matrix[:, pivots], matrix, rcond=None)[0], 0).complement(DOUBLES)
+        span = span.on_first_columns(DOUBLES)  # holding the earliest vectors at zero puts the solution at the origin
+        return exact_directions(sdp, Span(span.pivots, la.cast(span.rows), 1e-9), field, program)
 
 
 def primal_face(program: Program, gram_range: Mapping[int, Terms], ranges: Ranges) -> Program:
@@ -181,7 +184,17 @@ def vanishing_vectors(directions: Mapping[int, Terms], axes: Sequence[int]) -> d
     return {axis: add_into({}, terms, -ONE) for axis, terms in complement(directions, axes).items()}
 
 
+def opposite(blocks: Sequence[Block], ranges: Ranges) -> Ranges:
+    """What is left to the slacks when the multipliers fill these ranges, or the other way round."""
+    return {
+        k: complement(ranges[k], range(len(block.matrix))) if k in ranges else {}
+        for k, block in enumerate(blocks)
+        if not block.equality and ranges.get(k) != {}
+    }
+
+
 def tightened(blocks: Sequence[Block], ranges: Mapping[int, Mapping[Any, Terms]]) -> list[Block]:
+    """The blocks, with the part of each that lies outside its range as equalities."""
     found = []
     for k, block in enumerate(blocks):
         if k not in ranges:

@@ -9,14 +9,14 @@ from typing import Any
 
 from ..kernel.forms import Form, Terms, add_into
 from ..kernel.linalg import squares_of
-from ..kernel.numbers import ONE, ZERO, Number, inverse
+from ..kernel.numbers import ONE, ZERO, Number, inverse, is_positive
 from ..kernel.ranges import Eventually
 from ..kernel.statement import Statement
 from ..kernel.witness import Witness
 from ..numbers.convert import rational
 from ..numbers.linear import CONSTANT
-from ..numbers.recognise import Field
-from ..sdp.arithmetic import DOUBLES, Multi
+from ..numbers.recognise import Field, NotFound, first_found
+from ..sdp.arithmetic import DOUBLES, Array, Multi
 from ..sdp.effort import Effort
 from ..sdp.interior import Iterate
 from ..sdp.program import LEVEL, Cross, Program
@@ -24,18 +24,21 @@ from ..sdp.sdp import Sdp
 from .faces import Ending
 from .nearby import blends, is_inside, rounded_witness
 from .optimum import exact_primals
-from .primal import Entry, factored_sum, linear, realisable
+from .primal import Entry, accepted, factored_sum, linear
 from .reduction import Recession, settle
-from .subspaces import NotFound
+
+_DISTANCES = (4, 10, 20, 32, 48, 64, 100, 160, 300, 600, 1200)  # in bits; the nearest that will do is the shortest
 
 
 def growing_witness(
     original: Statement, sdp: Sdp, chain: Sequence[Recession], effort: Effort, numbers: Field
-) -> Witness | None:
+) -> Witness:
     """A ray where there is one, and otherwise a curve: each direction of the chain makes room for the next."""
     program, t = sdp.program, Eventually().t
     start = settle(Sdp(program.homogeneous(), sdp.sizes, sdp.la), effort, numbers, _inner_point)
     *earlier, ray = directions_of(chain, effort, numbers)
+    if not is_positive(ray.get(LEVEL, ZERO)):
+        raise NotFound("the metric does not grow along the exact direction")
     total = add_into(dict(start), ray, 2 * inverse(ray[LEVEL]) * t)
     for level, direction in enumerate(reversed(earlier), 1):
         add_into(total, direction, t ** (3**level))
@@ -43,43 +46,39 @@ def growing_witness(
     parts = [(ONE, total)] if earlier else [(ONE, start), (2 * inverse(ray[LEVEL]) * t, ray)]
     grams = [[[part.get(Entry.of(a, b), ZERO) for b in program.axes] for a in program.axes] for _, part in parts]
     witness = factored_sum(original, program, [*zip((weight for weight, _ in parts), grams)], total | {LEVEL: t})
-    witness = witness and replace(witness, growing=True)
-    return None if realisable(original, witness) is None else witness
+    return accepted(original, [witness and replace(witness, growing=True)])
 
 
 def lifted_witness(
-    original: Statement, sdp: Sdp, directions: Sequence[Terms], point: Iterate, centre: Iterate | None
-) -> Witness | None:
+    original: Statement, sdp: Sdp, directions: Sequence[Terms], point: Iterate, centre: Iterate | None, numbers: Field
+) -> Witness:
     """From a point of the program that is left once the directions are taken to be infinitely long."""
-    for gram, scalars in islice(blends(point, centre), 0, None, 2):
-        entries = [[rational(x) for x in row] for row in gram]
-        start = _in_all_axes(sdp.program, point.sdp.program, entries, {k: rational(x) for k, x in scalars.items()})
-        if is_inside(point.sdp.program, point.sdp.la, gram, scalars) and (
-            witness := _far_enough(original, sdp, start, directions, point)
-        ):
-            return witness
-    return None
+
+    def lifted(blend: tuple[Array, dict[Any, Any]]) -> Witness:
+        if not is_inside(point.sdp.program, point.sdp.la, *blend):
+            raise NotFound("the solver's instance is not strictly feasible")
+        gram, scalars = [[rational(x) for x in row] for row in blend[0]], {k: rational(x) for k, x in blend[1].items()}
+        start = _in_all_axes(sdp.program, point.sdp.program, gram, scalars)
+        for bits in _DISTANCES:
+            reach = bits * 3 ** (len(directions) - 1)
+            la = Multi(point.sdp.la.bits + 64 + reach)
+            with la.context():
+                far = _moved(sdp, la, start, directions, bits)
+                if is_inside(sdp.program, la, *far):
+                    return rounded_witness(original, sdp, la, *far, max(point.mu * 1e-6 * 0.5**reach, 1e-300), numbers)
+        raise NotFound("no instance along the directions of recession is feasible")
+
+    return first_found(lifted, islice(blends(point, centre), 0, None, 2), "")
 
 
-def _far_enough(
-    original: Statement, sdp: Sdp, start: Terms, directions: Sequence[Terms], point: Iterate
-) -> Witness | None:
-    for bits in (4, 10, 20, 32, 48, 64, 100, 160, 300, 600, 1200):
-        total = dict(start)
-        for level, direction in enumerate(reversed(directions)):
-            add_into(total, direction, (2 * ONE) ** (bits * 3**level))
-        reach = bits * 3 ** (len(directions) - 1)
-        la = Multi(point.sdp.la.bits + 64 + reach)
-        with la.context():
-            axes, keys = (
-                sdp.program.axes,
-                dict.fromkeys([*sdp.columns, *(k for k in total if not isinstance(k, Entry))]),
-            )
-            far = la.numbers(total.get(Entry.of(a, b), ZERO) for a in axes for b in axes).reshape(sdp.n, sdp.n)
-            scalars = dict(zip(keys, la.numbers(total.get(key, ZERO) for key in keys)))
-            if is_inside(sdp.program, la, far, scalars):
-                return rounded_witness(original, sdp, la, far, scalars, max(point.mu * 1e-6 * 0.5**reach, 1e-300))
-    return None
+def _moved(sdp: Sdp, la: Multi, start: Terms, directions: Sequence[Terms], bits: int) -> tuple[Array, dict[Any, Any]]:
+    """The Gram matrix and the scalars, 2^bits along the last direction and ever further along the earlier ones."""
+    total, axes = dict(start), sdp.program.axes
+    for level, direction in enumerate(reversed(directions)):
+        add_into(total, direction, (2 * ONE) ** (bits * 3**level))
+    keys = dict.fromkeys([*sdp.columns, *(key for key in total if not isinstance(key, Entry))])
+    gram = la.numbers(total.get(Entry.of(a, b), ZERO) for a in axes for b in axes).reshape(sdp.n, sdp.n)
+    return gram, dict(zip(keys, la.numbers(total.get(key, ZERO) for key in keys)))
 
 
 def directions_of(chain: Sequence[Recession], effort: Effort, numbers: Field) -> list[Terms]:
@@ -99,14 +98,14 @@ def _inner_point(ending: Ending) -> Terms:
         for face, gram, scalars in exact_primals(ending):
             if len(squares_of(gram) or ()) == len(gram) and _is_feasible(face, scalars):
                 return _in_all_axes(ending.sdp.program, face, gram, scalars)
-    raise NotFound
+    raise NotFound("no exact direction of recession was found")
 
 
 def _is_feasible(program: Program, values: Mapping[Any, Number]) -> bool:
-    basis = program.statement.forward({axis: {axis: ONE} for axis in program.axes})
-
     def value(form: Form) -> Number:
-        return sum((c * (ONE if k == CONSTANT else values.get(k, ZERO)) for k, c in linear(form, basis).items()), ZERO)
+        return sum(
+            (c * (ONE if k == CONSTANT else values.get(k, ZERO)) for k, c in linear(form, program.basis).items()), ZERO
+        )
 
     matrices = ([[*map(value, row)] for row in block.matrix] for block in program.blocks if not block.equality)
     return all(len(squares_of(matrix) or ()) == len(matrix) for matrix in matrices)

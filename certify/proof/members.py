@@ -20,14 +20,16 @@ from ..kernel.numbers import ONE, ZERO, Number
 from ..kernel.statement import Function, Statement
 from ..kernel.witness import Witness
 from ..numbers.convert import rational
-from ..numbers.recognise import near
+from ..numbers.recognise import Field
 from ..sdp.arithmetic import Array, Multi, floats, independent, symmetric, unit_columns
 from ..sdp.sdp import combinations, coordinates
 
 _MOST_CHOICES = 8
 
 
-def linear_witnesses(statement: Statement, sizes: Mapping[Any, float], margin: float, smallest: float) -> list[Witness]:
+def linear_witnesses(
+    statement: Statement, sizes: Mapping[Any, float], margin: float, smallest: float, numbers: Field
+) -> list[Witness]:
     """Unchecked witnesses, the best first, whose slopes lie `margin` inside their classes to survive rounding.
 
     No vector that matters is shorter than `smallest` times its natural size.
@@ -40,8 +42,8 @@ def linear_witnesses(statement: Statement, sizes: Mapping[Any, float], margin: f
         points = coordinates(la, statement, la.cast(np.diag([sizes.get(("vector", k), 1.0) for k in statement.free])))
         choices = product(*(_slopes(function, rational(margin)) for function in statement.functions))
         for slopes in islice(choices, _MOST_CHOICES):
-            with suppress(np.linalg.LinAlgError, ZeroDivisionError):
-                if witness := _Runs(la, statement, points, slopes).worst(margin, width):
+            with suppress(np.linalg.LinAlgError):  # these slopes leave no run, or an implicit step has no solution
+                if witness := _Runs(la, statement, points, slopes).worst(margin, width, numbers):
                     found.append(witness)
     return sorted(found, key=lambda witness: -witness.bound)
 
@@ -80,7 +82,7 @@ class _Runs:
         ends = combinations(self.la, [w.terms for c, u, v in products for w in (c * u, v)], self.points)
         return symmetric(self.la.matmul(ends[::2].T, ends[1::2]))
 
-    def worst(self, margin: float, width: float) -> Witness | None:
+    def worst(self, margin: float, width: float, numbers: Field) -> Witness | None:
         la, statement = self.la, self.statement
         conditions = [hypothesis.matrix[0][0] for hypothesis in statement.hypotheses]
         limits = zip(la.numbers(form.constant for form in conditions), conditions)
@@ -98,11 +100,11 @@ class _Runs:
         line, loss = [rational(x) for x in la.matmul(self.points, start)], abs(bound) * rational(margin)
 
         def short(x: fmpq) -> fmpq:
-            return near(x, abs(x) * rational(width))
+            return numbers.near(x, abs(x) * rational(width))
 
         values = {key: line[a.vectors[0]] * line[a.vectors[1]] / 2 for key, a in self.sample_of.items()}
         return Witness(
-            near(bound - 2 * loss, loss),
+            numbers.near(bound - 2 * loss, loss),
             [ONE],
             {index: [short(line[index])] for index in statement.free},
             [short(values.get(key, ZERO)) for key in range(len(statement.scalars))],

@@ -13,13 +13,17 @@ from ..kernel.forms import Form
 from ..kernel.numbers import ONE
 from ..kernel.statement import Statement
 from ..kernel.witness import Witness
+from ..numbers.convert import rational
+from ..numbers.recognise import Field, NotFound, first_found
 from ..sdp.arithmetic import Array, Doubles, floats
 from ..sdp.interior import Iterate
 from ..sdp.program import Program
 from ..sdp.rows import Pool
 from ..sdp.sdp import Sdp, combinations, coordinates
-from .dual import DualRounder, Weights, upper_of
-from .primal import PrimalRounder, accepted, factored, rounded_coordinates, witness_of
+from .multipliers import DualRounder, Weights, upper_of
+from .primal import PrimalRounder, accepted, factored, witness_of
+
+_MOST_AXES_FOR_COARSE = 30  # with more, a coarse rounding seldom holds, and each check is dear
 
 
 def _shares(error: float, centre: Iterate | None) -> list[float]:
@@ -33,20 +37,18 @@ def _tolerances(point: Iterate) -> list[float]:
     return sorted({max(finest, min(point.mu * slack, 1e-8)) for slack in (1e-3, 1e-9)}, reverse=True)
 
 
-def upper_near(y: Array, point: Iterate, centre: Iterate | None, tight: Sequence[Weights]) -> Upper | None:
-    """A proof from the multipliers y, which are about as accurate as `point`. `centre` is an interior point."""
-    sdp = point.sdp
+def upper_near(point: Iterate, centre: Iterate | None, tight: Sequence[Weights], numbers: Field) -> Upper:
+    """A proof from the point's multipliers, blended with as little of the interior point `centre` as will do."""
+    sdp, y = point.sdp, point.multipliers
     inner = sdp.la.cast((centre or point).multipliers)
     digits = 3 + max(0, round(-math.log10(point.error / max(abs(point.value), point.error))))
-    for share in _shares(point.error, centre):
-        blend = y + (inner - y) * share
-        rounder = DualRounder(sdp, blend)
-        for tolerance in (
-            _tolerances(point)[-1 if share or sdp.n > 30 else 0 :] if rounder.equations.is_consistent else ()
-        ):
-            if upper := upper_of(sdp, rounder.round(blend, tolerance), tight, digits):
-                return upper
-    return None
+
+    def roundings() -> Iterator[Weights]:
+        for share in _shares(point.error, centre):
+            tolerances = _tolerances(point)[-1 if share or sdp.n > _MOST_AXES_FOR_COARSE else 0 :]
+            yield from map(DualRounder(sdp, y + (inner - y) * share, numbers).round, tolerances)
+
+    return first_found(lambda weights: upper_of(sdp.program, weights, tight, digits=digits), roundings(), "")
 
 
 def blends(point: Iterate, centre: Iterate | None) -> Iterator[tuple[Array, dict[Any, Any]]]:
@@ -58,30 +60,34 @@ def blends(point: Iterate, centre: Iterate | None) -> Iterator[tuple[Array, dict
         yield gram, {key: x + (values.get(key, 0.0) - x) * share for key, x in point.scalars.items()}
 
 
-def witness_near(original: Statement, point: Iterate, centre: Iterate | None, pool: Pool | None) -> Witness | None:
+def witness_near(
+    original: Statement, point: Iterate, centre: Iterate | None, pool: Pool | None, numbers: Field
+) -> Witness:
+    """`pool` has the constraints that the point's program leaves out."""
     sdp, tolerance = point.sdp, _tolerances(point)[-1]
-    for gram, scalars in blends(point, centre):
+
+    def rounded(blend: tuple[Array, dict[Any, Any]]) -> Witness:
+        gram, scalars = blend
         scaled = gram / np.outer(sdp.axis_sizes, sdp.axis_sizes), np.array([*scalars.values()]) / sdp.column_sizes
-        is_violated = pool and pool.violated(sdp, *scaled, (), 1)
-        if not is_violated and (witness := rounded_witness(original, sdp, sdp.la, gram, scalars, tolerance)):
-            return witness
-    return None
+        if pool and pool.violated(sdp, *scaled, (), 1):
+            raise NotFound("the solver's instance breaks inequalities that were left out of the solve")
+        return rounded_witness(original, sdp, sdp.la, gram, scalars, tolerance, numbers)
+
+    return first_found(rounded, blends(point, centre), "")
 
 
 def rounded_witness(
-    original: Statement, sdp: Sdp, la: Doubles, gram: Array, scalars: Mapping[Any, Any], tolerance: float
-) -> Witness | None:
+    original: Statement, sdp: Sdp, la: Doubles, gram: Array, scalars: Mapping[Any, Any], width: float, numbers: Field
+) -> Witness:
     """The point, given in the user's units, with its equalities made exact, if the kernel accepts it."""
-    rounder = PrimalRounder(sdp, gram, scalars)
-    if not rounder.equations.is_consistent:
-        return None
-    witness: Witness | None
-    if rounder.is_free:
-        axes = rounded_coordinates(sdp.program.axes, _root(la, gram), tolerance)
-        witness = witness_of(original, sdp.program, [ONE] * sdp.n, axes, rounder.values(scalars, tolerance))
-    else:
-        witness = factored(original, sdp.program, *rounder.round(gram, scalars, tolerance))
-    return accepted(original, [witness])
+    rounder = PrimalRounder(sdp, gram, scalars, numbers)
+    if not rounder.is_free:
+        return accepted(original, [factored(original, sdp.program, *rounder.round(gram, scalars, width))])
+    axes = {}
+    for axis, row in zip(sdp.program.axes, _root(la, gram)):
+        own_width = rational(width * np.abs(floats(row)).max(initial=0.0))
+        axes[axis] = {k: numbers.near(rational(x), own_width) for k, x in enumerate(row)}
+    return accepted(original, [witness_of(original, sdp.program, [ONE] * sdp.n, axes, rounder.values(scalars, width))])
 
 
 def is_inside(program: Program, la: Doubles, gram: Array, scalars: Mapping[Any, Any]) -> bool:

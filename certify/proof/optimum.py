@@ -15,26 +15,23 @@ from ..kernel.statement import Statement
 from ..kernel.witness import Witness
 from ..numbers.convert import rational
 from ..numbers.linear import Equations, complement
-from ..numbers.recognise import Field
+from ..numbers.recognise import Field, first_found
 from ..sdp.effort import Effort
 from ..sdp.program import LEVEL, METRIC, SIGN, UNIT, Block, Key, Program
 from ..sdp.sdp import Sdp
-from .dual import Weights, upper_of
 from .faces import Ending, primal_face
+from .multipliers import Weights, upper_of
 from .primal import PrimalRounder, accepted, factored
 from .reduction import TOLERANCES, exact_duals, settle
-from .subspaces import NotFound
 
 
-def recognise_value(ending: Ending) -> None:
-    """Adjoins the optimal value to the field, since the faces are simplest in its terms."""
+def exact_upper(ending: Ending, tight: Sequence[Weights]) -> Upper:
+    # The faces are simplest in terms of the optimal value, so the field gets that first.
     fine, middle = (rational(np.dot(ending.sdp.b, point.y)) for point in ending.points[:2])
     unit = rational(ending.sdp.objective_size)
     ending.field.find_or_extend(fine * unit, (abs(fine - middle) + rational(ending.points[0].error)) * unit)
-
-
-def exact_upper(ending: Ending, tight: Sequence[Weights]) -> Upper | None:
-    return next(filter(None, (upper_of(face, weights, tight) for face, weights in exact_duals(ending))), None)
+    face, roundings = exact_duals(ending)
+    return first_found(lambda weights: upper_of(face, weights, tight), roundings, "the precision is too low")
 
 
 def exact_primals(ending: Ending) -> Iterator[tuple[Program, list[list[Number]], dict[Any, Number]]]:
@@ -50,9 +47,9 @@ def exact_primals(ending: Ending) -> Iterator[tuple[Program, list[list[Number]],
         unit = sdp.la.cast(np.array([scalars[UNIT]]))[0]
         gram, scalars = gram / unit, {key: x / unit for key, x in scalars.items()}
         face = replace(face, blocks=[*face.blocks, Block.whole((SIGN, ()), [[scalar(UNIT) - constant(ONE)]], True)])
-    rounder = PrimalRounder(Sdp(face, sdp.sizes, sdp.la), gram, scalars)
+    rounder = PrimalRounder(Sdp(face, sdp.sizes, sdp.la), gram, scalars, ending.field)
     last = None
-    for tolerance in TOLERANCES if rounder.equations.is_consistent else ():
+    for tolerance in TOLERANCES:
         if tolerance > 2.0**-sdp.la.bits:
             found = rounder.round(gram, scalars, tolerance)
             if last is None or any(x is not y and x != y for x, y in zip(found[1].values(), last.values())):
@@ -81,9 +78,6 @@ def optimal_set(program: Program, upper: Upper) -> Program:
 def exact_witness(original: Statement, cone: Sdp, effort: Effort, numbers: Field) -> Witness:
     def read(ending: Ending) -> Witness:
         with effort.exactly():
-            witness = accepted(original, (factored(original, *found) for found in exact_primals(ending)))
-        if witness is None:
-            raise NotFound
-        return witness
+            return accepted(original, (factored(original, *found) for found in exact_primals(ending)))
 
     return settle(cone, effort, numbers, read)

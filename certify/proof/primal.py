@@ -16,11 +16,12 @@ from ..kernel.numbers import ONE, ZERO, Number, inverse
 from ..kernel.statement import Statement
 from ..kernel.witness import Instance, Witness, check_witness
 from ..numbers.convert import rational
-from ..numbers.linear import CONSTANT, Equations
-from ..numbers.recognise import near
+from ..numbers.linear import CONSTANT
+from ..numbers.recognise import Field, NotFound
 from ..sdp.arithmetic import Array, floats
 from ..sdp.program import LEVEL, Program
 from ..sdp.sdp import Sdp
+from .pivots import equations_near
 
 
 @dataclass(frozen=True)
@@ -38,17 +39,18 @@ class Entry:
 class PrimalRounder:
     """Rounds a Gram matrix on the axes and the scalars, in the user's units, so that the equalities hold exactly."""
 
-    def __init__(self, sdp: Sdp, gram: Array, scalars: Mapping[Any, Any]) -> None:
-        program = sdp.program
-        self.axes = program.axes
+    def __init__(self, sdp: Sdp, gram: Array, scalars: Mapping[Any, Any], numbers: Field) -> None:
+        self.axes, self.near = sdp.program.axes, numbers.near
         forms = [sdp.forms[k] for k in np.flatnonzero(sdp.equality & ~sdp.idle)]
         self.is_free = not any(form.products for form in forms)
-        basis = {} if self.is_free else program.statement.forward({axis: {axis: ONE} for axis in self.axes})
+        basis = {} if self.is_free else sdp.program.basis
         lengths = np.sqrt(np.abs(floats(np.diagonal(gram))))
         self.sizes = {key: abs(float(value)) for key, value in scalars.items()}
         room = {key: max(size, sdp.sizes.get(key, 1.0)) * 100 for key, size in self.sizes.items()}
         self.sizes |= {entry: float(lengths[i] * lengths[j]) for entry, i, j in self._entries()}
-        self.equations = Equations.near([linear(form, basis) for form in forms], self.sizes | room)
+        self.equations = equations_near([linear(form, basis) for form in forms], self.sizes | room)
+        if not self.equations.is_consistent:
+            raise NotFound("no point satisfies the equalities of the face")
 
     def _entries(self) -> list[tuple[Entry, int, int]]:
         return [(Entry(a, b), i, j) for i, a in enumerate(self.axes) for j, b in enumerate(self.axes) if i <= j]
@@ -56,7 +58,7 @@ class PrimalRounder:
     def values(self, given: Mapping[Any, Any], tolerance: float) -> dict[Any, Number]:
         free = {key: value for key, value in given.items() if key not in self.equations.pivots}
         return self.equations.complete(
-            {k: near(rational(x), rational(tolerance * self.sizes[k])) for k, x in free.items()}
+            {k: self.near(rational(x), rational(tolerance * self.sizes[k])) for k, x in free.items()}
         )
 
     def round(
@@ -67,6 +69,7 @@ class PrimalRounder:
 
 
 def linear(form: Form, basis: Mapping[int, Terms]) -> Terms:
+    """The form as an affine function of the scalars and of the inner products of the axes."""
     row = add_into(dict(form.scalars), {CONSTANT: form.constant})
     for c, u, v in form.products:
         right = combine(v.terms, basis)
@@ -124,14 +127,6 @@ def factored_sum(
     return witness_of(original, program, weights, axes, scalars)
 
 
-def rounded_coordinates(axes: Sequence[int], points: Array, tolerance: float) -> dict[int, Terms]:
-    """A row of `points` for each axis, rounded relative to its length."""
-    widths = [rational(width) for width in tolerance * np.abs(floats(points)).max(axis=1, initial=0.0)]
-    return {
-        axis: dict(enumerate(near(rational(x), width) for x in row)) for axis, row, width in zip(axes, points, widths)
-    }
-
-
 def realisable(statement: Statement, witness: Witness | None) -> bool | None:
     """The kernel's word on a witness, or None if it is rejected."""
     try:
@@ -140,7 +135,7 @@ def realisable(statement: Statement, witness: Witness | None) -> bool | None:
         return None
 
 
-def accepted(statement: Statement, witnesses: Iterable[Witness | None]) -> Witness | None:
+def accepted(statement: Statement, witnesses: Iterable[Witness | None]) -> Witness:
     """The first realisable one, or else the first that the kernel accepts."""
     fallback = None
     can_be_real = all(function.kind.sufficient for function in statement.functions)
@@ -149,9 +144,11 @@ def accepted(statement: Statement, witnesses: Iterable[Witness | None]) -> Witne
         if answer or (answer is False and not can_be_real):
             return witness
         if answer is False:
-            if realisable(statement, searched := _with_true_line_searches(statement, witness)):
+            if (searched := _with_true_line_searches(statement, witness)) and realisable(statement, searched):
                 return searched
             fallback = fallback or witness
+    if fallback is None:
+        raise NotFound("no exact instance was found that satisfies every constraint")
     return fallback
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from itertools import combinations as pairs_of
+from typing import Any
 
 import numpy as np
 from flint import fmpq
@@ -13,15 +13,14 @@ from ..kernel.forms import Terms, combine
 from ..kernel.numbers import ONE, Number
 from ..numbers.convert import rational
 from ..numbers.linear import Equations, complement
-from ..numbers.recognise import Field, simplest
-from ..sdp.arithmetic import Array, Doubles, floats, independent
+from ..numbers.recognise import Field, NotFound
+from ..sdp.arithmetic import Array, Doubles, first_basis, floats, independent
+from ..sdp.program import Program
 from ..sdp.sdp import Sdp, combinations
+from .natural import natural_vectors
 
-Finder = Callable[[fmpq, fmpq], Number | None]
-
-
-class NotFound(Exception):
-    """The digits at hand do not reveal the exact answer. More digits may."""
+Finder = Callable[[fmpq, fmpq, Any], Number | None]  # from a number's digits, their error, and its unit
+_LARGEST_ERROR = 0.02  # of a span's entries, past which not even 1/2 can be told from 1/3 with confidence
 
 
 @dataclass(frozen=True)
@@ -39,18 +38,34 @@ class Span:
         rows[:, self.pivots] = -self.rows[:, others].T
         return Span(others, rows, self.error)
 
-    def exact(self, sizes: Array, find: Finder) -> dict[int, Terms] | None:
-        """The span in the units in which entry k is `sizes[k]` times as large, if every entry is recognised."""
-        found: dict[int, Terms] = {}
-        for pivot, row in zip(self.pivots, self.rows):
-            found[pivot] = {}
-            for k in np.flatnonzero(np.abs(floats(row)) > self.error).tolist():
-                if k != pivot:
-                    unit = rational(sizes[k] / sizes[pivot])
-                    if (value := find(rational(row[k]) * unit, rational(self.error) * unit)) is None:
-                        return None
-                    found[pivot][k] = value
-        return dict(sorted(found.items()))
+    def on_first_columns(self, la: Doubles) -> Span:
+        """The same span, with the earliest pivots that are well conditioned."""
+        if not self.pivots:
+            return self
+        rough = floats(self.rows)
+        first = first_basis(np.where(np.abs(rough) > 1e-3, rough, 0.0).T, np.arange(rough.shape[1]), 1e-2)
+        first = first if len(first) == len(rough) else independent(rough)
+        change = la.inverse(self.rows[:, first])
+        return Span(
+            first, la.matmul(change, self.rows), self.error * max(1.0, float(np.linalg.norm(floats(change), 2)))
+        )
+
+    def column(self, k: int, sizes: Array, names: Sequence[Any], find: Finder) -> Terms:
+        """Entry k of each row by its pivot, in the units in which entry j is `sizes[j]` times as large."""
+        found = {}
+        for pivot, x in zip(self.pivots, self.rows[:, k]):
+            if abs(float(x)) > self.error:
+                scale = rational(sizes[k] / sizes[pivot])
+                value = find(rational(x) * scale, rational(self.error) * scale, (names[k], names[pivot]))
+                if value is None:
+                    raise NotFound(f"a number that is known to within {self.error:.0e} was not recognised")
+                found[pivot] = value
+        return found
+
+    def exact(self, sizes: Array, names: Sequence[Any], find: Finder) -> dict[int, Terms]:
+        """Each pivot with the other entries of its row."""
+        columns = {k: self.column(k, sizes, names, find) for k in range(len(sizes)) if k not in self.pivots}
+        return {p: {k: column[p] for k, column in columns.items() if p in column} for p in sorted(self.pivots)}
 
 
 def limit_range(la: Doubles, fine: Array, middle: Array, coarse: Array, threshold: float) -> Span:
@@ -73,50 +88,41 @@ def limit_range(la: Doubles, fine: Array, middle: Array, coarse: Array, threshol
     return Span(pivots, rows, float(2 * change + 2.0 ** (12 - la.bits)))
 
 
-def exact_directions(sdp: Sdp, span: Span, field: Field) -> dict[int, Terms]:
-    """A span of directions in the space of the axes, keyed by free vectors."""
-    if span.error > 0.02:
-        raise NotFound
-    axes = sdp.program.axes
-    found = span.exact(sdp.axis_sizes, _obvious)
-    if found is None and (named := _by_vanishing_vectors(sdp, span)) is not None:
-        return named
-    if (found := found or span.exact(sdp.axis_sizes, field.find_or_extend)) is None:
-        raise NotFound
-    return {axes[pivot]: {axes[k]: c for k, c in terms.items()} for pivot, terms in found.items()}
+def exact_directions(sdp: Sdp, span: Span, field: Field, program: Program) -> dict[int, Terms]:
+    """A span of directions in the space of the axes, keyed by free vectors. `program` has the data in that field.
+
+    The span is where some vectors vanish. Most are the statement's own, and finding those takes few digits, however
+    deep their roots. Only the others need their coefficients recognised.
+    """
+    if span.error > _LARGEST_ERROR:
+        raise NotFound(f"the optimal face is known only to within {span.error:.0e}")
+    axes, names = program.axes, [("axis", axis) for axis in program.axes]
+
+    def vanishing(k: int, find: Finder) -> Terms:
+        return {axes[k]: -ONE} | {axes[p]: c for p, c in span.column(k, sdp.axis_sizes, names, find).items()}
+
+    others = [k for k in range(len(axes)) if k not in span.pivots]
+    order = [axes[k] for k in (*others, *span.pivots)]
+    try:
+        rows = [vanishing(k, field.obvious) for k in others]
+    except NotFound:
+        rows = _own_vanishing_vectors(sdp, span, field, program)
+        known = Equations(rows, order).pivots
+        rows += [vanishing(k, field.find_or_extend) for k in others if axes[k] not in known]
+    solved = Equations(rows, order).solved()
+    if solved.keys() != {axes[k] for k in others}:
+        raise NotFound("the vectors that seem to vanish at the optimum contradict each other")
+    return complement({key: {k: -c for k, c in solved[key].items()} for key in sorted(solved)}, axes)
 
 
-def _obvious(x: fmpq, error: fmpq) -> Number | None:
-    guess = simplest(x - error, x + error)
-    return guess if error * guess.q * max(guess.q, abs(guess.p)) * 10**4 < max(abs(x), 1) and guess.q < 100 else None
-
-
-def _by_vanishing_vectors(sdp: Sdp, span: Span) -> dict[int, Terms] | None:
-    """The span as the place where some of the statement's own vectors vanish. That needs few digits, in any field."""
-    la, program = sdp.la, sdp.program
-    candidates = _candidates(sdp)
-    vectors = combinations(la, candidates, sdp.points[:, sdp.on_axes])
+def _own_vanishing_vectors(sdp: Sdp, span: Span, field: Field, program: Program) -> list[Terms]:
+    la, candidates = sdp.la, natural_vectors(program)
+    at_point = [{index: field.at_point(c) for index, c in terms.items()} for terms in candidates]
+    vectors = combinations(la, at_point, sdp.points[:, sdp.on_axes])
     lengths = np.abs(floats(vectors)).sum(axis=1)
     along = np.abs(floats(la.matmul(vectors, span.rows.T))).max(axis=1, initial=0.0)
     vanishing = np.flatnonzero((along < span.error * lengths) & (lengths > 1e-12 * np.median(lengths)))
     chosen = vanishing[independent(floats(vectors[vanishing]).T / lengths[vanishing], tolerance=1e-9)]
-    if len(chosen) != sdp.n - len(span.pivots):
-        return None
-    basis = program.statement.forward({axis: {axis: ONE} for axis in program.axes})
-    pivots = [program.axes[k] for k in span.pivots]
-    others = [axis for axis in program.axes if axis not in pivots]
-    solved = Equations([combine(candidates[k], basis) for k in chosen], others + pivots).solved()
-    if solved.keys() != set(others):
-        return None
-    return complement({key: {k: -c for k, c in terms.items()} for key, terms in solved.items()}, program.axes)
-
-
-def _candidates(sdp: Sdp) -> Sequence[Terms]:
-    statement = sdp.program.statement
-    found: list[Terms] = [*({index: ONE} for index in range(len(statement.vectors))), *filter(None, sdp.factors)]
-    for function in statement.functions:
-        slopes = [slope for slope in function.kind.curvature() if slope is not None]
-        samples = function.samples
-        for a, b in pairs_of(samples, 2) if len(samples) < 12 else zip(samples, samples[1:]):
-            found += [(a.x - b.x).terms, *((a.g - b.g - slope * (a.x - b.x)).terms for slope in slopes)]
-    return found
+    if len(chosen) > sdp.n - len(span.pivots):
+        return []  # the digits are too few to tell them from those that are only small
+    return [combine(candidates[k], program.basis) for k in chosen]

@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Callable, Iterable
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager, contextmanager
+from functools import cache
+from importlib import import_module
 from typing import Any, TypeAlias
 
 import numpy as np
 import scipy
 from flint import arb, arb_mat
+from threadpoolctl import ThreadpoolController
 
 from ..kernel.errors import TooLarge
 from ..kernel.numbers import Number
@@ -18,17 +21,19 @@ from ..kernel.reals import Real
 from ..numbers.convert import enclosure
 
 Array: TypeAlias = Any
+LARGEST = 1e150  # its square is still a double
 
 
 class Doubles:
     bits = 53
+    is_multi = False  # whether the precision is higher than that of doubles
 
     def context(self) -> AbstractContextManager[Any]:
         return np.errstate(all="ignore")
 
     def numbers(self, values: Iterable[Number]) -> Array:
         array = np.array([float(enclosure(x) if isinstance(x, Real) else arb(x)) for x in values], dtype=float)
-        if not np.all(np.abs(array) < 1e150):
+        if not np.all(np.abs(array) < LARGEST):
             raise TooLarge("a coefficient of the problem is past the limit of 1e150")
         return array
 
@@ -52,6 +57,8 @@ class Doubles:
 
 class Multi(Doubles):
     """Arb's midpoints as floats of `bits` bits. Radii mean nothing here, and are dropped before they can grow."""
+
+    is_multi = True
 
     def __init__(self, bits: int) -> None:
         self.bits = bits
@@ -83,12 +90,12 @@ class Multi(Doubles):
 
     def divide(self, a: Array, b: Array) -> Array:
         """The matrix x with a x = b."""
-        return _array(_matrix(a).solve(_matrix(b), algorithm="approx"))
+        return _array(_solved(_matrix(a), _matrix(b)))
 
     def solver(self, matrix: Array) -> Callable[[Array], Array]:
         # Arb keeps no factors between solves. Two corrections make its inverse as good as they would be.
         left = _matrix(matrix)
-        inverse = left.solve(_matrix(np.eye(len(matrix), dtype=int)), algorithm="approx").mid()
+        inverse = _solved(left, _matrix(np.eye(len(matrix), dtype=int))).mid()
 
         def solve(b: Array) -> Array:
             right = _matrix(b[:, None])
@@ -109,9 +116,29 @@ def _matrix(array: Array) -> arb_mat:
     return arb_mat(*array.shape, array.ravel().tolist()).mid()
 
 
+def _solved(a: arb_mat, b: arb_mat) -> arb_mat:
+    try:
+        return a.solve(b, algorithm="approx")
+    except ZeroDivisionError:  # Arb's word for a singular matrix
+        raise np.linalg.LinAlgError from None
+
+
 def _array(matrix: arb_mat) -> Array:
     shape = matrix.nrows(), matrix.ncols()
     return np.fromiter(matrix.mid().entries(), object, shape[0] * shape[1]).reshape(shape)
+
+
+@contextmanager
+def repeatably() -> Iterator[None]:
+    """Several threads of linear algebra are slower at these sizes, and the rounding would depend on their number."""
+    with working_precision(53), _threads().limit(limits=1), np.errstate(all="ignore"):
+        yield
+
+
+@cache
+def _threads() -> Any:
+    import_module("scipy.linalg")  # the controller sees only the libraries that are loaded
+    return ThreadpoolController()
 
 
 def floats(array: Array) -> Array:

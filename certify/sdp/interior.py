@@ -8,11 +8,11 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from ..kernel.precision import cached
 from . import newton
 from .arithmetic import Array, Doubles, floats, symmetric, transposed
 from .sdp import Sdp, doubling, packed, unpacked
@@ -38,16 +38,16 @@ class Iterate:
     s: Array  # the slacks of the scalar inequalities
     pairs: list[Pair]
 
-    @cached_property
+    @cached
     def cone(self) -> Array:
         return self.sdp.single & ~self.sdp.idle
 
-    @cached_property
+    @cached
     def frame(self) -> tuple[Array, Array]:
         R = self.pairs[0].R[0]
         return self.sdp.la.matmul(self.sdp.U, R), self.sdp.la.matmul(self.sdp.V, R)
 
-    @cached_property
+    @cached
     def primal(self) -> list[Array]:
         return [congruent(self.sdp.la, transposed(pair.R), pair.X) for pair in self.pairs]
 
@@ -55,25 +55,25 @@ class Iterate:
     def gram(self) -> Array:
         return self.primal[0][0]
 
-    @cached_property
+    @cached
     def inner_products(self) -> Array:
         """Of the axes, in the user's units, as are `scalars` and `multipliers`."""
         return self.gram * np.outer(self.sdp.axis_sizes, self.sdp.axis_sizes)
 
-    @cached_property
+    @cached
     def scalars(self) -> dict[Any, Any]:
         return dict(zip(self.sdp.columns, self.F * self.sdp.column_sizes))
 
-    @cached_property
+    @cached
     def multipliers(self) -> Array:
         return self.y * (self.sdp.objective_size / self.sdp.row_sizes)
 
-    @cached_property
+    @cached
     def squares(self) -> Array:
         pair = self.pairs[0]
         return congruent(self.sdp.la, self.sdp.la.inverse(pair.R), pair.Z)[0]
 
-    @cached_property
+    @cached
     def slacks(self) -> Array:
         slacks = self.sdp.la.zeros(self.sdp.m)
         slacks[self.cone] = self.s
@@ -81,7 +81,7 @@ class Iterate:
             slacks[rows] = packed(matrices) * doubling(size)
         return slacks
 
-    @cached_property
+    @cached
     def residuals(self) -> tuple[Array, Array, list[Array]]:
         """Of the rows, of the scalars' equations and, in the scaled frames, of each Z."""
         sdp, la = self.sdp, self.sdp.la
@@ -96,28 +96,28 @@ class Iterate:
         others = [congruent(self.sdp.la, pair.R, unpacked(y[rows], size)) for (size, rows), pair in stacks]
         return [-self.sdp.adjoint(*self.frame, y)[None], *others]
 
-    @cached_property
+    @cached
     def order(self) -> int:
         return int(len(self.s) + sum(pair.X.shape[0] * pair.X.shape[1] for pair in self.pairs))
 
-    @cached_property
+    @cached
     def mu(self) -> float:
         products = [floats(self.s) * floats(self.y[self.cone]), *(floats(p.X) * floats(p.Z) for p in self.pairs)]
         return float(sum(product.sum() for product in products) / self.order)
 
-    @cached_property
+    @cached
     def value(self) -> float:
         """The dual objective, in the solver's units."""
         return float(np.dot(self.sdp.b, self.y))
 
-    @cached_property
+    @cached
     def error(self) -> float:
         """How far each objective may be from the optimum: the gap, and what the residuals are worth."""
         rows, scalars, duals = self.residuals
         parts = [(rows, self.y), (scalars, self.F), *((Z, pair.X) for Z, pair in zip(duals, self.pairs))]
         return float(self.mu * self.order + sum(np.abs(floats(a) * floats(b)).sum() for a, b in parts))
 
-    @cached_property
+    @cached
     def is_dual_interior(self) -> bool:
         _, scalars, duals = self.residuals
         matrices = (unpacked(floats(self.y[rows]), size) for size, rows in self.sdp.stacks.items())
@@ -126,7 +126,7 @@ class Iterate:
             return False
         return all(_is_definite(floats(pair.Z + 2 * Z)) for pair, Z in zip(self.pairs, duals))
 
-    @cached_property
+    @cached
     def is_primal_interior(self) -> bool:
         rows = np.abs(floats(self.residuals[0]))
         if not np.all(rows[self.cone] < floats(self.s) / 2):
@@ -170,7 +170,7 @@ def iterates(point: Iterate, balanced: bool, careful: bool = False) -> Iterator[
             if not (point.mu > 0 and np.isfinite(point.error)):
                 return
             yield point
-    except (np.linalg.LinAlgError, ZeroDivisionError):
+    except np.linalg.LinAlgError:
         return
 
 

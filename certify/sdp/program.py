@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property, partial
+from functools import partial
 from typing import Any, NamedTuple, TypeAlias
 
 from ..kernel.forms import Form, Matrix, Terms, combine, scalar
 from ..kernel.numbers import ONE
+from ..kernel.precision import cached
 from ..kernel.statement import Statement
 
 Key: TypeAlias = tuple[str, tuple[int, ...]]
@@ -40,8 +41,8 @@ class Block:
         frame: list[Terms] = [{k: ONE} for k in range(len(matrix))]
         return cls(key, matrix, equality, frame, frame, len(matrix))
 
-    def places(self) -> list[tuple[int, int]]:
-        return [(i, j) for i in range(len(self.matrix)) for j in range(i, len(self.matrix))]
+    def rows(self) -> list[Row]:
+        return [Row(self, i, j) for i in range(len(self.matrix)) for j in range(i, len(self.matrix))]
 
     def mapped(self, change: Any) -> Block:
         return replace(self, matrix=[[change(form) for form in row] for row in self.matrix])
@@ -55,6 +56,28 @@ class Block:
         matrix = [[entry(u, v) for v in right] for u in left]
         left, right = [combine(u, self.left) for u in left], [combine(v, self.right) for v in right]
         return replace(self, matrix=matrix, equality=equality, left=left, right=right)
+
+
+class Row(NamedTuple):
+    """Entry (i, j) of a block, with i <= j. In the dual it stands for that entry of the block's multiplier."""
+
+    block: Block
+    i: int
+    j: int
+
+    @property
+    def form(self) -> Form:
+        return self.block.matrix[self.i][self.j]
+
+    @property
+    def copies(self) -> int:
+        """How often the entry stands in its symmetric matrix."""
+        return 1 if self.i == self.j else 2
+
+    @property
+    def is_signed(self) -> bool:
+        """Whether its multiplier must be nonnegative."""
+        return self.i == self.j and not self.block.equality
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,12 +94,17 @@ class Program:
     null: Mapping[int, Terms] = field(default_factory=dict)
     directions: Sequence[Terms] = ()
 
-    @cached_property
+    @cached
     def axes(self) -> list[int]:
         return [index for index in self.statement.free if index not in self.null]
 
-    def rows(self) -> Iterator[tuple[Block, int, int]]:
-        return ((block, i, j) for block in self.blocks for i, j in block.places())
+    @cached
+    def basis(self) -> dict[int, Terms]:
+        """Every vector as a combination of the axes."""
+        return self.statement.forward({axis: {axis: ONE} for axis in self.axes})
+
+    def rows(self) -> list[Row]:
+        return [row for block in self.blocks for row in block.rows()]
 
     def recession(self) -> Program:
         """The cone of directions in which the objective does not fall. Its dual cone holds the upper bounds."""
@@ -115,6 +143,10 @@ def _with_own_scalars(key: Key, form: Form) -> Form:
 
 def solutions(statement: Statement) -> set[int]:
     return {step.point(statement) for step in statement.steps if step.kind == "stationary"}
+
+
+def every_key(statement: Statement) -> list[Key]:
+    return [(name, at) for name, family in statement.families.items() for at in family.choices()]
 
 
 def program_of(statement: Statement, keys: Iterable[Key]) -> Program:

@@ -32,7 +32,7 @@ class Pool:
                 yield size * (size + 1) // 2
             elif name not in self.lazy and count:
                 blocks = constraints(self.statement, [(name, tuple(next(iter(over)) for over in family.over))])
-                rows = sum(len(block.places()) for block in blocks)
+                rows = sum(len(block.rows()) for block in blocks)
                 yield rows * (count if count > 10**5 else sum(1 for _ in family.choices()))
 
     def first(self) -> list[Key]:

@@ -9,10 +9,13 @@ from typing import Any
 import numpy as np
 import scipy
 
+from ..kernel.errors import TooLarge
 from ..kernel.forms import Form, Terms
 from ..kernel.numbers import Number
 from ..kernel.reals import Real
 from ..numbers.convert import enclosure
+from .arithmetic import LARGEST, powers_of_two
+from .interior import Iterate
 from .program import Program
 
 Monomial = tuple[float, tuple[Any, ...]]  # log2 of a coefficient, and the unknowns that it multiplies
@@ -42,7 +45,19 @@ def natural_sizes(program: Program) -> dict[Any, float]:
         if errors.max() < 4:
             break
         weights = trust / np.maximum(errors, 1)
+    if np.abs(logs).max() > math.log2(LARGEST):
+        raise TooLarge("the size of a vector or a value is past the limit of 1e150 either way: rescale the problem")
     return dict(zip(unknowns, np.exp2(np.round(logs)).tolist()))
+
+
+def grown_sizes(point: Iterate) -> dict[Any, float]:
+    """The sizes of a program whose solution is far larger than its data, as far as an iterate has grown towards it."""
+    sdp = point.sdp
+    vectors = sdp.points[:, sdp.on_axes]
+    lengths = np.sqrt(np.abs(((vectors @ point.gram) * vectors).sum(axis=1)))
+    seen = {("vector", index): length for index, length in enumerate(lengths)} | point.scalars
+    grown = {key: float(powers_of_two(abs(x))) for key, x in seen.items() if abs(x) > sdp.sizes.get(key, 1.0)}
+    return {**sdp.sizes, **grown}
 
 
 def _sums(program: Program) -> Iterator[list[Monomial]]:

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from copy import copy
 from dataclasses import replace
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -13,9 +12,12 @@ import scipy
 
 from ..kernel.forms import Terms
 from ..kernel.numbers import ONE
+from ..kernel.precision import cached
 from ..kernel.statement import Statement
 from .arithmetic import Array, Doubles, floats, independent, powers_of_two, symmetric, unit_columns
 from .program import Cross, Program, solutions
+
+_LEAST_SHIFT = 1e-9  # a scalar that moves the objective by less is taken not to move it
 
 
 def combinations(la: Doubles, weights: Sequence[Terms], rows: Array) -> Array:
@@ -62,6 +64,7 @@ class Sdp:
     row_sizes: Array
     columns: list[Any]
     column_sizes: Array
+    has_free_objective = False  # whether the scalars alone can raise the objective, and change no row
 
     def __init__(self, program: Program, sizes: Mapping[Any, float], la: Doubles, like: Sdp | None = None) -> None:
         self.program, self.sizes, self.la = program, sizes, la
@@ -70,13 +73,12 @@ class Sdp:
         self.on_axes = np.array([index not in program.null for index in statement.free], dtype=bool)
         self.axis_sizes, self.n = self.free_sizes[self.on_axes], len(program.axes)
         self.points = coordinates(la, statement, la.cast(np.diag(self.free_sizes)))
-        rows = list(program.rows())
+        self.rows = rows = program.rows()
         self.m = len(rows)
-        self.starts = np.cumsum([0, *(len(block.places()) for block in program.blocks)])
-        self.forms = forms = [block.matrix[i][j] for block, i, j in rows]
+        self.starts = np.cumsum([0, *(len(block.rows()) for block in program.blocks)])
+        self.forms = forms = [row.form for row in rows]
         self.equality = np.array([block.equality for block, _, _ in rows], dtype=bool)
         self.single = np.array([len(block.matrix) == 1 for block, _, _ in rows], dtype=bool) & ~self.equality
-        self.doubling = np.array([1.0 if i == j else 2.0 for _, i, j in rows])
 
         self.factors: list[Terms] = []
         counts, weights = [], []
@@ -103,7 +105,7 @@ class Sdp:
             self._choose_scales(list(column), floats(U), floats(V), floats(B), floats(b))
         else:
             self.row_sizes, self.columns, self.column_sizes = like.row_sizes, like.columns, like.column_sizes
-        factor = la.cast(self.doubling / self.row_sizes)
+        factor = la.cast(np.array([row.copies for row in rows]) / self.row_sizes)
         self.U, self.V = (la.cast(part[:, self.on_axes]) for part in (U * factor[self.row_of, None], V))
         self.B = B[:, [column[key] for key in self.columns]] * la.cast(self.column_sizes) * factor[:, None]
         self.b = b * factor
@@ -137,7 +139,12 @@ class Sdp:
         ranks = np.array([3 if isinstance(key, Cross) else special.get(key, 1) for key in keys])
         for group in (np.flatnonzero(ranks == rank) for rank in range(4)):
             chosen += group[independent(unit[:, group], unit[:, chosen])].tolist()
-        chosen.sort()
+        # But if such a shift raises the objective, the scalar that makes it must stay, for the proof of unboundedness.
+        objective = np.array([[float(key in self.program.objective) for key in keys]])
+        with_objective = np.concatenate([unit, objective])
+        shifts = independent(with_objective, with_objective[:, chosen], _LEAST_SHIFT) if len(chosen) < len(keys) else []
+        self.has_free_objective = bool(shifts)
+        chosen = sorted(chosen + shifts[:1])
         self.columns, self.column_sizes = [keys[k] for k in chosen], columns[chosen]
 
     def _idle_rows(self) -> Array:
@@ -155,7 +162,7 @@ class Sdp:
             idle[rows[independent(prints(min(rows.size, self.n**2) + 5)[rows].T, tolerance=1e-11)]] = False
         return idle
 
-    @cached_property
+    @cached
     def stacks(self) -> dict[int, Array]:
         """For each size above 1, the rows of each block of that size."""
         found: dict[int, list[range]] = {}

@@ -12,7 +12,8 @@ from ..kernel.errors import InputError
 if TYPE_CHECKING:
     from ..sdp.answer import Floats
 
-SOLVERS = ("auto", "structured", "clarabel", "scs", "mosek")
+BUILT_IN = "structured"
+SOLVERS = ("auto", BUILT_IN, "clarabel", "scs", "mosek")
 MOST_DIGITS = 200
 
 
@@ -40,12 +41,21 @@ class Options:
         if self.digits is not None and not 1 <= self.digits <= MOST_DIGITS:
             raise InputError(f"digits must be between 1 and {MOST_DIGITS}")
 
+    @property
+    def named_solver(self) -> str | None:
+        """The solver that CVXPY is to call, if it is not the built-in one."""
+        return None if self.solver in ("auto", BUILT_IN) else self.solver
+
 
 @dataclass(frozen=True)
 class Outcome:
-    """`content` is unchecked, and None if nothing was found. `notes` say what a user should know about the search."""
+    """`content` is unchecked, and None if nothing was found. `notes` say what a user should know about the search.
+
+    `if_undecided` is one more note, for a claim that turns out to lie between the bounds.
+    """
 
     content: Content | None
     floats: Floats | None
     solver: str
     notes: Sequence[str] = field(default_factory=list)
+    if_undecided: str = ""

@@ -7,32 +7,35 @@ and the multipliers lambda + r nu, so the rate r enters linearly.
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
+from dataclasses import replace
 from itertools import combinations_with_replacement
 from typing import Any, NamedTuple
 
 import numpy as np
 from flint import fmpq
 
-from ...kernel.certificate import Content, Upper
+from ...kernel.certificate import Content
 from ...kernel.forms import Form, Terms, add_into
 from ...kernel.numbers import ONE, ZERO, Number, is_zero
-from ...kernel.proof import Multiplier, Proof
+from ...kernel.proof import Proof
 from ...numbers.convert import rational
 from ...numbers.linear import Equations
-from ...proof.dual import holds
+from ...numbers.recognise import NotFound, first_found
+from ...proof.multipliers import Weights, proof_of, upper_of
 from ...sdp.arithmetic import DOUBLES, Array
-from ...sdp.program import Block, Key, constraints
+from ...sdp.program import METRIC, Block, Row, constraints, every_key, program_of
 from .state import Template
 
 
 class Weight(NamedTuple):
-    """The unknown that is entry (i, j) of a constraint's multiplier, in the proof of the floor or of the rate."""
+    """The unknown that is the multiplier of a row, in the proof of the floor or of the rate."""
 
     of_floor: bool
-    block: Block
-    i: int
-    j: int
+    row: Row
+
+    def diagonal(self, k: int) -> Weight:
+        return self._replace(row=Row(self.row.block, k, k))
 
 
 class Conditions:
@@ -42,12 +45,11 @@ class Conditions:
         self.template = template
         statement, recurrence = template.statement, template.recurrence
         self.own = [k for k, index in enumerate(template.axes) if index in recurrence.vectors]
-        keys = [(name, at) for name, family in statement.families.items() for at in family.choices()]
         # What each unknown adds to P and to S.
         self.rows: dict[Any, tuple[Form, Form]] = {
             k: (term, -term.renamed(recurrence.vectors, recurrence.scalars)) for k, term in enumerate(template.terms)
         }
-        for block in constraints(statement, keys):
+        for block in constraints(statement, every_key(statement)):
             self._add(block)
         self.grams = np.array([[template.gram(form) for form in pair] for pair in self.rows.values()])
         norms = np.abs(self.grams).max(axis=(1, 2, 3))
@@ -66,11 +68,11 @@ class Conditions:
 
         used = [i for i in range(len(matrix)) if matrix[i][i].scalars or self.template.gram(matrix[i][i]).any()]
         known = [i for i in used if is_known(matrix[i][i])]
-        for i, j in combinations_with_replacement(used, 2):
-            form = (-ONE if i == j else -2 * ONE) * matrix[i][j]
-            self.rows[Weight(False, block, i, j)] = Form(), form
-            if i in known and j in known:
-                self.rows[Weight(True, block, i, j)] = form, Form()
+        for row in (Row(block, i, j) for i, j in combinations_with_replacement(used, 2)):
+            form = -row.copies * ONE * row.form
+            self.rows[Weight(False, row)] = Form(), form
+            if row.i in known and row.j in known:
+                self.rows[Weight(True, row)] = form, Form()
 
     def _equations(self, rate: Number) -> list[Terms]:
         """The function values cancel in both proofs."""
@@ -84,18 +86,19 @@ class Conditions:
 
     def pencil(self) -> tuple[Array, Array, Array]:
         """A and B, and the matrix that maps their variables to the unknowns."""
-        places = [(w.of_floor, w.block, w.i) for w in self.rows if isinstance(w, Weight) and w.i == w.j]
+        signed = [w for w in self.rows if isinstance(w, Weight) and w.row.is_signed]
         own, n = len(self.own), len(self.own) + len(self.template.axes)
-        place = {key: n + k for k, key in enumerate(key for key in places if not key[1].equality)}
+        place = {w: n + k for k, w in enumerate(signed)}
         A, B = np.zeros((2, len(self.rows), n + len(place), n + len(place)))
         A[:, :own, :own] = self.grams[:, 0][:, self.own][:, :, self.own]
         A[:, own:n, own:n], B[:, own:n, own:n] = self.grams[:, 1], self.grams[:, 0]
         unit = dict(zip(self.rows, self.units))
         for k, w in enumerate(self.rows):
-            if isinstance(w, Weight) and not w.block.equality:
-                entry = 1 / math.sqrt(unit[w._replace(j=w.i)] * unit[w._replace(i=w.j)])
+            if isinstance(w, Weight) and not w.row.block.equality:
+                ends = w.diagonal(w.row.i), w.diagonal(w.row.j)
+                entry = 1 / math.sqrt(unit[ends[0]] * unit[ends[1]])
                 for stack, side in ((A, True), (B, False)) if w.of_floor else ((A, False),):
-                    i, j = place[side, w.block, w.i], place[side, w.block, w.j]
+                    i, j = (place[end._replace(of_floor=side)] for end in ends)
                     stack[k, i, j] = stack[k, j, i] = entry
         rows = [DOUBLES.numbers(row.get(key, ZERO) for key in self.rows) for row in self._equations(ZERO)]
         matrix = np.array([*rows, np.zeros(len(self.rows))]) * self.units
@@ -104,7 +107,7 @@ class Conditions:
         unknowns = self.units[:, None] * right[np.count_nonzero(spread > 1e-12) :].T
         return np.tensordot(unknowns.T, A, 1), np.tensordot(unknowns.T, B, 1), unknowns
 
-    def rounded(self, x: Array, rate: fmpq) -> Content | None:
+    def rounded(self, x: Array, rate: fmpq) -> Content:
         """The proofs from unknowns that are strictly feasible at this rate, with as few digits as will do."""
         floor = self.template.gram(self.template.recurrence.floor or Form())[np.ix_(self.own, self.own)]
         squares = np.tensordot(x, self.grams[:, 0], 1)[np.ix_(self.own, self.own)]
@@ -114,10 +117,7 @@ class Conditions:
                 values[w._replace(of_floor=False)] += float(rate) * values[w]
         weights = sorted((w for w in values if isinstance(w, Weight)), key=lambda w: -abs(values[w]))
         equations = Equations(self._equations(rate), [*weights, *range(len(self.template.terms))])
-        for rounded in self._roundings(values):
-            if content := self._content(equations.complete(rounded), rate):
-                return content
-        return None
+        return first_found(lambda x: self._content(equations.complete(x), rate), self._roundings(values), "")
 
     def _roundings(self, values: dict[Any, float]) -> Iterator[dict[Any, Number]]:
         scale = np.max(np.abs(list(values.values())) / self.units)
@@ -126,33 +126,23 @@ class Conditions:
             steps = (fmpq(10) ** (power - digits) for power in powers)
             yield {key: (rational(x) / step).round() * step for (key, x), step in zip(values.items(), steps)}
 
-    def _content(self, values: dict[Any, Number], rate: fmpq) -> Content | None:
+    def _content(self, values: dict[Any, Number], rate: fmpq) -> Content:
         x = DOUBLES.numbers(values[key] for key in self.rows)
         of_potential = np.arange(len(x)) < len(self.template.terms)
         squares = np.tensordot(x, self.grams[:, 1], 1) + float(rate) * np.tensordot(
             x * of_potential, self.grams[:, 0], 1
         )
         if np.linalg.eigvalsh(squares)[0] < -1e-14 * np.abs(x / self.units).max():
-            return None  # much cheaper than hearing it from the kernel
+            raise NotFound("the rounded squares are indefinite")  # much cheaper than hearing it from the kernel
         template = self.template
         potential = sum((values[k] * term for k, term in enumerate(template.terms)), Form())
         statement, null = template.with_potential(potential), template.translation
-        upper = Upper(rate, [ONE], Proof(_multipliers(values, False), [], null))
-        unseen: dict[int, Terms] = {axis: {} for k, axis in enumerate(self.template.axes) if k not in self.own}
-        floor = Proof(_multipliers(values, True), [], null | unseen)
-        above = holds(statement, (template.recurrence.floor or Form()) - potential, floor)
-        return (
-            Content(statement, (), upper, floor)
-            if above and holds(statement, upper.goal(statement), upper.proof)
-            else None
+        of_rate, of_floor = (
+            Weights.of({w.row: x for w, x in values.items() if isinstance(w, Weight) and w.of_floor == side})
+            for side in (False, True)
         )
-
-
-def _multipliers(values: dict[Any, Number], of_floor: bool) -> Sequence[Multiplier]:
-    found: dict[Key, list[list[Number]]] = {}
-    for w, value in values.items():
-        if isinstance(w, Weight) and w.of_floor == of_floor and not is_zero(value):
-            matrix = found.setdefault(w.block.key, [[ZERO] * w.block.size for _ in range(w.block.size)])
-            (i,), (j,) = w.block.left[w.i], w.block.left[w.j]  # the block's place in its constraint's matrix
-            matrix[i][j] = matrix[j][i] = value
-    return [Multiplier(*key, matrix) for key, matrix in found.items()]
+        unseen: dict[int, Terms] = {axis: {} for k, axis in enumerate(template.axes) if k not in self.own}
+        goal = (template.recurrence.floor or Form()) - potential
+        floor = proof_of(statement, goal, of_floor, Proof([], [], null | unseen))
+        of_rate = of_rate.plus(Weights({(METRIC, (0,)): {(0, 0): ONE}}, rate))
+        return Content(statement, (), upper_of(replace(program_of(statement, []), null=null), of_rate), floor)

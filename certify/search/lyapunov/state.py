@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 from itertools import combinations_with_replacement
 
 import numpy as np
@@ -11,6 +10,7 @@ import numpy as np
 from ...kernel.errors import InputError
 from ...kernel.forms import Form, Terms, Vec
 from ...kernel.numbers import ONE, Number
+from ...kernel.precision import cached
 from ...kernel.reals import Real
 from ...kernel.recurrence import Recurrence
 from ...kernel.statement import Statement
@@ -33,11 +33,11 @@ class Template:
     terms: list[Form]
     translation: dict[int, Terms]
 
-    @cached_property
+    @cached
     def axes(self) -> list[int]:
         return [index for index in self.statement.free if index not in self.translation]
 
-    @cached_property
+    @cached
     def _coordinates(self) -> Array:
         """Of each vector, with x_* at the origin and the gradients in units of the class's curvature or of a step."""
         statement, (function, *_), (points,) = self.statement, self.statement.functions, self.translation.values()

@@ -14,31 +14,32 @@ from ...kernel.ranges import Condition, Facts, factors
 from ...kernel.reals import Atom, Real, polynomial
 from ...numbers.convert import sympy_text
 from ...numbers.text import factored_text
-from .points import Point, parameter_name, uses
+from ...proof.squares import Signs
+from .points import RangePoint, uses
 
 _ELEVATIONS = (0, 1, 2, 4, 8, 16, 32, 64)
-_MOST_TRIES, _MOST_WALLS = 300, 24
+_MOST_TRIES, _MOST_BORDERS = 300, 24
 Expansion = list[tuple[Number, Number]]  # coefficients whose signs are open, each with a term that is nonnegative
 
 
-class Evidence(Facts):
+class Evidence(Facts, Signs):
     """Facts that search for what they are asked. `entries` lets the kernel's own facts follow.
 
     `doubts` holds the polynomials that were asked about and may vanish, by their text, with the latest last.
     """
 
-    def __init__(self, samples: list[Point]) -> None:
+    def __init__(self, samples: list[RangePoint]) -> None:
         super().__init__()
         self.samples = samples
         self.entries: list[Condition | Sequence[str]] = []
         self.doubts: dict[str, Real] = {}
         self._given: dict[str, Real] = {}  # the factors of the conditions
-        self._walls: dict[str, Real] = {}  # those, and what elimination makes of them
+        self._borders: dict[str, Real] = {}  # those, and what elimination makes of them
         self._tried: set[tuple[str, frozenset[str]]] = set()
         self._eliminated: frozenset[str] = frozenset()
         self._tries = 0
         self._is_searching = True
-        self._point: Point | None = None
+        self._point: RangePoint | None = None
 
     @contextmanager
     def _with(self, **state: Any) -> Iterator[None]:
@@ -49,7 +50,7 @@ class Evidence(Facts):
         finally:
             vars(self).update(before)
 
-    def guessing(self, point: Point | None) -> Any:
+    def guessing(self, point: RangePoint | None) -> Any:
         """A context in which signs are those at a point, so that linear algebra can divide freely. None ends that."""
         return self._with(_point=point)
 
@@ -68,7 +69,7 @@ class Evidence(Facts):
         if (attempt := (sympy_text(factor), self._eliminated)) not in self._tried:
             self._tried.add(attempt)
             self._tries = self._tries if self._eliminated else 0
-            if parameter_name(factor.atoms[0]):
+            if factor.atoms[0].parameter:
                 self._search(factor)
             found = super().known(factor)
         if not self._eliminated and not (found and found[1]):
@@ -84,26 +85,26 @@ class Evidence(Facts):
         """Takes in a condition, or a root's sign, and what follows from it by eliminating parameters."""
         self.entries += [condition] if condition else []
         self.learn(gap, condition is None or condition.strict)
-        self._given |= _walls_of(gap)
+        self._given |= _factors_of(gap)
         self._eliminate(self._given)
         self._tried.clear()
         self.doubts.clear()
 
-    def _eliminate(self, walls: dict[str, Real]) -> None:
+    def _eliminate(self, borders: dict[str, Real]) -> None:
         """Fourier and Motzkin's elimination, in every order: a lower bound on a parameter is below an upper one."""
-        self._walls |= walls
+        self._borders |= borders
         self._tried.clear()
-        for wall in walls.values():
-            self.known(wall)  # a product's sign says nothing until all of its factors but one are known
-        for atom in {a.key: a for wall in walls.values() for a in wall.atoms if parameter_name(a)}.values():
+        for border in borders.values():
+            self.known(border)  # a product's sign says nothing until all of its factors but one are known
+        for atom in {a.key: a for border in borders.values() for a in border.atoms if a.parameter}.values():
             x, new = atom.value(), dict[str, Real]()
-            for low, high in product(*self._bounds(atom, walls)):
-                parts = _walls_of(high - low)
+            for low, high in product(*self._bounds(atom, borders)):
+                parts = _factors_of(high - low)
                 if not all((super(Evidence, self).known(part) or (0, False))[1] for part in parts.values()):
                     self._record([x - low, high - x])
-                new |= {key: part for key, part in parts.items() if key not in self._walls}
-            if new and len(self._walls) < _MOST_WALLS:
-                self._eliminate(new | {key: wall for key, wall in walls.items() if not uses(wall, atom)})
+                new |= {key: part for key, part in parts.items() if key not in self._borders}
+            if new and len(self._borders) < _MOST_BORDERS:
+                self._eliminate(new | {key: border for key, border in borders.items() if not uses(border, atom)})
 
     def _record(self, terms: Sequence[Number]) -> None:
         texts = [factored_text(x, lambda f: self.samples[0](f) < 0).replace("**", "^") for x in terms if not is_zero(x)]
@@ -112,14 +113,14 @@ class Evidence(Facts):
                 self.add(terms)
                 self.entries.append(texts)
 
-    def _bounds(self, atom: Atom, walls: dict[str, Real]) -> tuple[list[Number], list[Number]]:
+    def _bounds(self, atom: Atom, borders: dict[str, Real]) -> tuple[list[Number], list[Number]]:
         """The known lower and upper bounds on a parameter, in those that are not eliminated."""
         lows: list[Number] = []
         highs: list[Number] = []
-        for wall in list(walls.values()):
-            usable = parameter_name(wall.atoms[0]) and not {a.key for a in wall.atoms} & (self._eliminated - {atom.key})
-            parts = _coefficients(wall, atom) if usable else []
-            if len(parts) == 2 and (found := super().known(wall)) and (slope := sign(parts[1])):
+        for border in list(borders.values()):
+            usable = border.atoms[0].parameter and not {a.key for a in border.atoms} & (self._eliminated - {atom.key})
+            parts = _coefficients(border, atom) if usable else []
+            if len(parts) == 2 and (found := super().known(border)) and (slope := sign(parts[1])):
                 (lows if slope == found[0] else highs).append(-parts[0] / parts[1])
         return lows, highs
 
@@ -128,7 +129,7 @@ class Evidence(Facts):
         if len(signs) != 1:
             return
         target = factor * signs.pop()
-        variables = [atom for atom in factor.atoms if parameter_name(atom) and atom.key not in self._eliminated]
+        variables = [atom for atom in factor.atoms if atom.parameter and atom.key not in self._eliminated]
         for elevation, atom in product(_ELEVATIONS, variables):
             with self._with(_eliminated=self._eliminated | {atom.key}):
                 for expansion in self._expansions(target, atom, elevation):
@@ -146,7 +147,7 @@ class Evidence(Facts):
 
     def _expansions(self, target: Number, atom: Atom, elevation: int) -> Iterator[Expansion]:
         x, parts = atom.value(), _coefficients(target, atom)
-        degree, (lows, highs) = len(parts) - 1, self._bounds(atom, self._walls)
+        degree, (lows, highs) = len(parts) - 1, self._bounds(atom, self._borders)
         limits.spend(100 * (degree + elevation) ** 2)
         if not elevation:
             for end, side in (*((low, 1) for low in lows), *((high, -1) for high in highs)):
@@ -183,19 +184,24 @@ class Evidence(Facts):
 
     def _divisions(self, parts: list[Number], atom: Atom) -> Iterator[Expansion]:
         """A multiple of a condition that is not linear in the parameter, and a rest without the parameter."""
-        for wall in list(self._walls.values()):
-            own, found = _coefficients(wall, atom), super().known(wall)
+        for border in list(self._borders.values()):
+            own, found = _coefficients(border, atom), super().known(border)
             if found and len(own) == len(parts) > 2 and sign(own[-1]):
                 ratio = parts[-1] / own[-1]
                 if all(is_zero(c - ratio * other) for c, other in zip(parts[1:], own[1:])):
-                    yield [(ratio * found[0], wall * found[0]), (parts[0] - ratio * own[0], ONE)]
+                    yield [(ratio * found[0], border * found[0]), (parts[0] - ratio * own[0], ONE)]
 
     def is_defined(self, x: Number) -> bool:
         """Whether x has no pole on the range."""
-        return not (isinstance(x, Real) and is_parametric(x)) or sign(polynomial(x.atoms, x.den)) is not None
+        with self.guessing(None):
+            return not (isinstance(x, Real) and is_parametric(x)) or sign(polynomial(x.atoms, x.den)) is not None
+
+    def is_weight(self, x: Number) -> bool:
+        with self.guessing(None):
+            return self.is_defined(x) and is_nonnegative(x)
 
 
-def _walls_of(x: Number) -> dict[str, Real]:
+def _factors_of(x: Number) -> dict[str, Real]:
     parts = [factor for factor, _ in factors(x)] if isinstance(x, Real) else []
     return {sympy_text(part): part for part in parts if isinstance(part, Real) and part.scope}
 

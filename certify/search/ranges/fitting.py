@@ -13,13 +13,13 @@ from ...kernel.numbers import ONE, ZERO, Number
 from ...numbers.convert import rational
 from ...numbers.recognise import simplest
 from ...sdp.arithmetic import DOUBLES, Array
-from .points import Point
+from .points import RangePoint, Undefined
 from .units import Shape
 
 _LARGEST = 1e4
 
 
-def fitted(shape: Shape, intervals: Mapping[Point, tuple[float, float]]) -> Number | None:
+def fitted(shape: Shape, intervals: Mapping[RangePoint, tuple[float, float]]) -> Number | None:
     """P / Q with low Q <= P <= high Q and Q > 0. That is linear in the coefficients, which are fixed one by one."""
     rows, size = _rows(shape, intervals), len(shape.monomials)
     fixed: dict[int, Any] = {}
@@ -46,15 +46,15 @@ def fitted(shape: Shape, intervals: Mapping[Point, tuple[float, float]]) -> Numb
     return shape.function(coefficients[:size], coefficients[size:])
 
 
-def _rows(shape: Shape, intervals: Mapping[Point, tuple[float, float]]) -> Array:
+def _rows(shape: Shape, intervals: Mapping[RangePoint, tuple[float, float]]) -> Array:
     """The constraints, as a constant and the coefficients of P and Q. Each is to be nonnegative."""
     rows = []
     for point, ends in intervals.items():
         try:
             monomials, unit = DOUBLES.numbers(map(point, shape.monomials)), float(point(shape.unit))
-            low, high = sorted(end / unit for end in ends)
-        except ArithmeticError:
+        except Undefined:
             continue
+        low, high = sorted(np.array(ends) / unit)
         monomials /= np.abs(monomials).max()
         rows.append(np.concatenate([[-1e-3], 0 * monomials, monomials]))
         for side, end in ((100, low), (-100, high)):

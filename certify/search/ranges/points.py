@@ -16,14 +16,10 @@ from ...kernel import limits
 from ...kernel.numbers import ONE, ZERO, Number
 from ...kernel.precision import working_precision
 from ...kernel.reals import Atom, Real, atoms_of
-from ...numbers.recognise import simplest
+from ...numbers.recognise import NotFound, simplest
 
 BITS = 1024
 Choice = Callable[[fmpq | None, fmpq | None], fmpq]  # a number between two ends, where None is infinite
-
-
-def parameter_name(atom: Atom) -> str | None:
-    return atom.kind.removeprefix("parameter ") if atom.kind.startswith("parameter ") else None
 
 
 def all_atoms(data: Any) -> list[Atom]:
@@ -42,8 +38,12 @@ def all_atoms(data: Any) -> list[Atom]:
     return [found[key] for key in sorted(found)]
 
 
-class Point:
-    """Evaluates rational functions exactly, and the rest to `BITS` bits. Raises `ArithmeticError` where undefined."""
+class Undefined(NotFound):
+    """A number has a pole at a point, or is not real there."""
+
+
+class RangePoint:
+    """Evaluates rational functions exactly, and the rest to `BITS` bits. Raises `Undefined` where it cannot."""
 
     def __init__(self, values: Mapping[str, fmpq]) -> None:
         self.values = dict(values)
@@ -54,16 +54,18 @@ class Point:
             return x
         limits.spend(40 + 4 * (len(x.num) + len(x.den)))
         at = [self.of_atom(atom) for atom in x.atoms]
-        return x.num(*at) / x.den(*at)
+        if not (below := x.den(*at)):
+            raise Undefined("a guess has a pole in the range")
+        return x.num(*at) / below
 
     def of_atom(self, atom: Atom) -> fmpq:
         if atom.key not in self._atoms:
             if atom.enclosure is None:
-                return self.values[str(parameter_name(atom))]
+                return self.values[str(atom.parameter)]
             with working_precision(BITS):
                 value = atom.enclosure(*(arb(self(arg)) for arg in atom.args))
             if not value.is_finite():
-                raise ArithmeticError
+                raise Undefined("a guess is not real in the range")
             self._atoms[atom.key] = value.mid().fmpq()
         return self._atoms[atom.key]
 
@@ -75,7 +77,7 @@ class Region:
         self.names, self.gaps = names, gaps
         self.random = Random(0)
         self._ring = fmpq_mpoly_ctx.get(("p", len(names) + 1), "lex")  # the last variable is for eliminating roots
-        self._walls = polys = _irreducible(poly for gap, _ in gaps for poly in self._boundary(gap))
+        self._borders = polys = _irreducible(poly for gap, _ in gaps for poly in self._boundary(gap))
         self._levels: list[list[fmpq_mpoly]] = []
         for k in reversed(range(len(names))):
             own = [poly for poly in polys if poly.degrees()[k] > 0]
@@ -100,25 +102,25 @@ class Region:
     def _converted(self, atoms: Sequence[Atom], poly: fmpq_mpoly) -> fmpq_mpoly:
         def image(atom: Atom) -> fmpq_mpoly:
             if not atom.scope:
-                value = Point({}).of_atom(atom)
+                value = RangePoint({}).of_atom(atom)
                 return self._ring.constant(simplest(value - abs(value) / 2**80, value + abs(value) / 2**80))
-            name = parameter_name(atom)
+            name = atom.parameter
             return self._ring.gen(self.names.index(name) if name else len(self.names))
 
         return poly.compose(*map(image, atoms), ctx=self._ring)
 
-    def holds(self, point: Point) -> bool:
-        with suppress(ArithmeticError):
+    def holds(self, point: RangePoint) -> bool:
+        with suppress(Undefined):
             return all(point(gap) > 0 if strict else point(gap) >= 0 for gap, strict in self.gaps)
         return False
 
-    def find(self, choose: Choice, thin: bool = False) -> Point | None:
-        """A point in one of the cells, which are tried in random order. With `thin`, their walls are tried too."""
+    def find(self, choose: Choice, thin: bool = False) -> RangePoint | None:
+        """A point in one of the cells, which are tried in random order. With `thin`, their borders are tried too."""
 
-        def extend(values: list[fmpq]) -> Point | None:
+        def extend(values: list[fmpq]) -> RangePoint | None:
             limits.spend(1000)
             if (k := len(values)) == len(self.names):
-                point = Point(dict(zip(self.names, values)))
+                point = RangePoint(dict(zip(self.names, values)))
                 return point if self.holds(point) else None
             roots = _roots(self._levels[k], k, dict(enumerate(values)))
             choices = [choose(low, high) for low, high in pairwise([None, *roots, None])]
@@ -127,7 +129,7 @@ class Region:
 
         return extend([])
 
-    def spread(self, count: int) -> list[Point]:
+    def spread(self, count: int) -> list[RangePoint]:
         """Points with short coordinates, many of them near the boundary."""
 
         def choose(low: fmpq | None, high: fmpq | None) -> fmpq:
@@ -139,7 +141,7 @@ class Region:
 
         return [point for _ in range(count) if (point := self.find(choose))]
 
-    def plain(self) -> list[Point]:
+    def plain(self) -> list[RangePoint]:
         """A few points that are easy to read."""
 
         def choose(low: fmpq | None, high: fmpq | None, tenths: int) -> fmpq:
@@ -150,7 +152,7 @@ class Region:
         found = (self.find(partial(choose, tenths=tenths)) for tenths in (5, 9, 2))
         return list({str(point.values): point for point in found if point}.values())
 
-    def generic(self, near: Point | None = None) -> Point | None:
+    def generic(self, near: RangePoint | None = None) -> RangePoint | None:
         """A point whose coordinates are so long that they satisfy no short equation."""
 
         def noise() -> fmpq:
@@ -158,17 +160,17 @@ class Region:
 
         if near is None:
             return self.find(lambda low, high: _between(low, high, fmpq(2, 5) + noise() / 5))
-        moved = (Point({name: x * (1 + noise() / 10**k) for name, x in near.values.items()}) for k in range(3, 30))
+        moved = (RangePoint({name: x * (1 + noise() / 10**k) for name, x in near.values.items()}) for k in range(3, 30))
         return next(filter(self.holds, moved), None)
 
-    def across(self, x: Number, points: Iterable[Point]) -> Iterator[Point]:
+    def across(self, x: Number, points: Iterable[RangePoint]) -> Iterator[RangePoint]:
         """On each line through these points along an axis, a point in each stretch on which x keeps its sign."""
-        polys = [*self._walls, *self._boundary(x)]
+        polys = [*self._borders, *self._boundary(x)]
         for point in points:
             for k, name in enumerate(self.names):
                 fixed = {j: point.values[other] for j, other in enumerate(self.names) if j != k}
                 ends = pairwise([None, *_roots(polys, k, fixed), None])
-                yield from filter(self.holds, (Point(point.values | {name: simple(*cell)}) for cell in ends))
+                yield from filter(self.holds, (RangePoint(point.values | {name: simple(*cell)}) for cell in ends))
 
 
 def simple(low: fmpq | None, high: fmpq | None) -> fmpq:

@@ -1,46 +1,43 @@
 """A point of the range at which the claim is false."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
-from contextlib import suppress
 from dataclasses import replace
-from typing import Any
 
+from ...kernel.certificate import Content
 from ...kernel.check import check
-from ...kernel.errors import CertifyError
 from ...kernel.numbers import is_nonnegative
 from ...numbers.convert import to_float
 from ...proof.writer import write
-from ..outcome import Options, Outcome
-from ..point import search
-from .points import Point
-from .setting import Setting
-
-_MOST_EXACT_SEARCHES = 3
-# A bound that holds only at the point would read as one on the range.
-_WITHOUT_PROOFS: dict[str, Any] = {"lemmas": (), "upper": None, "floor": None}
+from .. import point as at_point
+from .. import policy
+from ..outcome import Outcome
+from ..trace import Stage, Trace
+from .domain import Domain
+from .points import RangePoint
 
 
-def refutation(setting: Setting, points: Iterable[Point], options: Options, suspected: bool) -> Outcome | None:
+def refutation(domain: Domain, points: Iterable[RangePoint], trace: Trace, suspected: bool) -> Outcome | None:
     """Searches in earnest at points that are `suspected`, and at others only if floating point sees an excess."""
-    searches = 0
+    searches = policy.MOST_REFUTATIONS * (1 + suspected)
+    quiet = replace(trace.options, trace=lambda text: None, exact=False)
     for point in points:
-        options.progress(f"testing the claim at {setting.spelt(point)}")
-        statement, claim = setting.at(point)
-        if claim is None:
+        statement, claim = domain.at(point)
+        if claim is None or not searches:
             continue
-        rough = search(statement, None, Options(upper_only=True))
-        upper = rough.content and rough.content.upper
-        if upper and (upper.bound is None or is_nonnegative(claim - upper.bound)):
-            continue
-        if rough.floats and not suspected and rough.floats.value - to_float(claim) < 1e-5 * (abs(to_float(claim)) or 1):
-            continue
-        outcome = search(statement, claim, replace(options, upper_only=False, exact=False))
-        with suppress(CertifyError):
-            content = outcome.content and replace(outcome.content, range=setting.only_at(point), **_WITHOUT_PROOFS)
-            if content and check(write(content)).verdict == "false":
-                return Outcome(content, None, outcome.solver)
-        if (searches := searches + 1) == _MOST_EXACT_SEARCHES * (1 + suspected):
-            break
+        with trace.stage(Stage.REFUTE) as report:
+            rough = at_point.search(statement, None, replace(quiet, upper_only=True, digits=None))
+            upper, size = rough.content and rough.content.upper, abs(to_float(claim)) or 1
+            holds = upper and (upper.bound is None or is_nonnegative(claim - upper.bound))
+            is_near = rough.floats and rough.floats.value - to_float(claim) < policy.CLEAR_EXCESS * size
+            if not (holds or (is_near and not suspected)):
+                searches -= 1
+                outcome = at_point.search(statement, claim, replace(quiet, upper_only=False))
+                if (found := outcome.content) and found.witness:
+                    # An upper bound at the point would read as one on the range, so only the instances are kept.
+                    content = Content(statement, (), None, None, found.witness, claim, domain.only_at(point))
+                    content = replace(content, counterexample=found.counterexample)
+                    if check(write(content)).verdict == "false":
+                        report(f"it is false at {domain.spelt(point)}")
+                        return Outcome(content, None, outcome.solver)
+            report(f"no counterexample at {domain.spelt(point)}")
     return None

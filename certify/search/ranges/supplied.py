@@ -12,41 +12,38 @@ from ...kernel.numbers import ONE, ZERO, Number
 from ...kernel.statement import Statement
 from ...numbers import values
 from ...numbers.linear import CONSTANT
-from ...proof.subspaces import NotFound
-from ...sdp.program import METRIC, Block, Key
-from .face import Face, whole_program
-from .setting import Setting
-from .squares import is_proved
+from ...numbers.recognise import NotFound
+from ...sdp.program import METRIC, Block, Key, every_key, program_of
+from .domain import Domain
+from .face import Face
 from .upper import Duals
 
 
-def checked(setting: Setting, statement: Statement, claim: Number | None, multipliers: Any) -> Upper:
+def checked(domain: Domain, statement: Statement, claim: Number | None, multipliers: Any) -> Upper:
     """The proof with these multipliers. Raises `NotFound` with the reason if they make none.
 
     A class's constraint that is left out gets zero. A hypothesis that is left out gets what the claim implies.
     """
-    face = Face(whole_program(statement))
-    given = _read(setting, face, multipliers)
-    with setting.evidence.guessing(setting.generic):
-        duals = Duals(setting, face, claim)
+    face = Face(program_of(statement, every_key(statement)))
+    given = _read(domain, face, multipliers)
+    with domain.evidence.guessing(domain.generic):
+        duals = Duals(domain, face, claim)
         rows: list[Terms] = []
         for w in duals.unknowns:
             key = w.block.key
             if key in given or not key[0].startswith((METRIC, "hypothesis")):
                 value = given[key][w.i][w.j] if key in given else ZERO
-                if not is_proved(setting, value, w.i == w.j and not w.block.equality):
+                if not (domain.evidence.is_weight(value) if w.is_signed else domain.evidence.is_defined(value)):
                     raise NotFound(f"the multiplier of {label(statement, key)!r} is not known to be nonnegative")
                 rows.append({w: -ONE, CONSTANT: value})
-        family = duals.family and duals.family.cut(rows)
-        family = family and (family.cut(duals.excess) if family.free else family)
-        if not family:
+        choices = duals.choices and duals.choices.cut(rows)
+        choices = choices and (choices.cut(duals.excess) if choices.free else choices)
+        if not choices:
             raise NotFound("with these multipliers, the function values or the inner products do not cancel")
-        if family.free:
-            missing = label(statement, family.free[0].block.key)
+        if choices.free:
+            missing = label(statement, choices.free[0].block.key)
             raise InputError(f"the multiplier of {missing!r} is needed too, or a claim that settles it")
-        if (upper := duals.upper(family)) is None:
-            raise NotFound("what these multipliers leave is not known to be a sum of squares on the whole range")
-        return upper
+        return duals.upper(choices)
 
 
 def label(statement: Statement, key: Key) -> str:
@@ -64,11 +61,11 @@ def _points(statement: Statement, key: Key) -> tuple[str, ...]:
     return tuple(statement.vectors[samples[k].vectors[0]] for samples, k in zip(over, key[1]))
 
 
-def _read(setting: Setting, face: Face, multipliers: Any) -> dict[Key, list[list[Number]]]:
+def _read(domain: Domain, face: Face, multipliers: Any) -> dict[Key, list[list[Number]]]:
     statement, blocks = face.program.statement, face.program.blocks
     if not isinstance(multipliers, Mapping):
         raise InputError('multipliers are a dictionary such as {("x_*", "x_0"): "1/L"}')
-    names = {name: setting.names[name] for name in setting.parameters}
+    names = {name: domain.names[name] for name in domain.parameters}
     found = {}
     for key, value in multipliers.items():
         wanted = "".join((",".join(map(str, key)) if isinstance(key, tuple) else str(key)).split())

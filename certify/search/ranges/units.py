@@ -11,11 +11,12 @@ from typing import Any
 from flint import fmpq
 
 from ...kernel.forms import Terms, add_into, combine
-from ...kernel.numbers import ONE, Number
+from ...kernel.numbers import ONE, Number, is_zero
 from ...kernel.reals import Atom, Real
 from ...numbers.convert import sympy_text
 from ...numbers.linear import Equations
-from .points import all_atoms, parameter_name
+from ...numbers.recognise import NotFound
+from .points import all_atoms
 
 _DEGREES = (0, 1, 2, 3, 4, 6, 8, 12, 16, 24)
 
@@ -29,6 +30,8 @@ class Shape:
 
     def function(self, above: Sequence[Any], below: Sequence[Any]) -> Number:
         P, Q = (sum(c * m for c, m in zip(side, self.monomials)) for side in (above, below))
+        if is_zero(Q):
+            raise NotFound("a fitted function has no denominator")
         return self.unit * P / Q
 
 
@@ -42,12 +45,12 @@ class Units:
         for atom in self.atoms:
             if atom.kind == "root":
                 rows += _balance(atom.args[0], {atom.key: -fmpq(atom.degree)})
-            elif not parameter_name(atom):
+            elif not atom.parameter:
                 rows += [{atom.key: ONE}, *(row for arg in atom.args for row in _balance(arg, {}))]
         rows = list({frozenset(row.items()): row for row in rows}.values())
         keys = [atom.key for atom in self.atoms]
         others = [key for key in dict.fromkeys(key for row in rows for key in row) if key not in keys]
-        parameters = [atom.key for atom in self.atoms if parameter_name(atom)]
+        parameters = [atom.key for atom in self.atoms if atom.parameter]
         others += [key for key in keys if key not in parameters]
         # Each parameter in turn comes last, which makes it a scale if it can be one.
         orders = [[*others, *parameters[k:], *parameters[:k]] for k in range(len(parameters))]

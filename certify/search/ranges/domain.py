@@ -20,7 +20,7 @@ from ...numbers.convert import sympy_text
 from ...numbers.values import about
 from ...proof.writer import write
 from .evidence import Evidence
-from .points import Point, Region, all_atoms, parameter_name, simple
+from .points import RangePoint, Region, all_atoms, simple
 
 Problem = tuple[Statement, Number | None]  # with its claim
 Build = Callable[[dict[str, Number]], Problem]
@@ -35,7 +35,7 @@ class _Credulous:
         return 1, True
 
 
-class Setting:
+class Domain:
     """The user's `parameters` are functions of the `variables`, which differ from them by the `roots`."""
 
     def __init__(self, build: Build, parameters: Sequence[str], conditions: Sequence[Condition], roots: Roots) -> None:
@@ -76,13 +76,13 @@ class Setting:
                     "conditions do not settle: add a condition that does"
                 )
 
-    def values(self, point: Point) -> dict[str, Number]:
+    def values(self, point: RangePoint) -> dict[str, Number]:
         return {name: point(self.names[name]) for name in self.parameters}
 
-    def spelt(self, point: Point) -> str:
+    def spelt(self, point: RangePoint) -> str:
         return ", ".join(f"{name} = {value}" for name, value in self.values(point).items())
 
-    def at(self, point: Point) -> Problem:
+    def at(self, point: RangePoint) -> Problem:
         try:
             return self.build(self.values(point))
         except InputError as error:
@@ -91,14 +91,14 @@ class Setting:
     def symbolic(self) -> Problem:
         return self.build({name: self.names[name] for name in self.parameters})
 
-    def only_at(self, point: Point) -> Range:
+    def only_at(self, point: RangePoint) -> Range:
         span = Range({name: str(x) for name, x in self.values(point).items()}, (), self.conditions, True)
         enter(span, Facts())
         return span
 
-    def doubtful_points(self) -> list[Point]:
+    def doubtful_points(self) -> list[RangePoint]:
         """For each sign that was not found, points at which it differs."""
-        found: list[Point] = []
+        found: list[RangePoint] = []
         while self.evidence.doubts:
             _, doubt = self.evidence.doubts.popitem()
             sides = {point(doubt) > 0: point for point in reversed([*self.region.across(doubt, self.samples[:6])])}
@@ -129,7 +129,7 @@ class Setting:
                 entries = fewer if len(fewer) < len(entries) and conclusion(fewer) == wanted else entries
         return with_facts(entries)
 
-    def without_roots(self) -> Setting:
+    def without_roots(self) -> Domain:
         """The same range after substitutions such as mu = L s^2, for the square roots of monomials in the problem."""
         with self.evidence.guessing(self.generic):
             data = [self.symbolic(), [_gap(condition, self.names) for condition in self.conditions]]
@@ -140,14 +140,14 @@ class Setting:
             inside = atom.args[0] if atom.kind == "root" and atom.degree == 2 else None
             if not (isinstance(inside, Real) and inside.scope and len(inside.num) == 1):
                 continue
-            names = [name for own in inside.atoms if (name := parameter_name(own))]
+            names = [name for own in inside.atoms if (name := own.parameter)]
             open_names = [name for name in self.parameters if name in names]
             if len(names) == len(inside.atoms) and open_names and self.evidence.sign(inside) == (1, True):
                 name = min(open_names, key=lambda name: abs(self.generic.values[name]))
                 factor = sympy_text(inside / self.names[name]).replace("**", "^")
                 roots = [(name, factor, fresh), *self.roots]
                 with suppress(InputError):
-                    return Setting(self.build, self.parameters, self.conditions, roots).without_roots()
+                    return Domain(self.build, self.parameters, self.conditions, roots).without_roots()
         return self
 
 

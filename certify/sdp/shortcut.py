@@ -17,7 +17,7 @@ from .interior import Iterate, Pair, iterates
 STEPS, _SHORT = 8, 3
 
 
-def hop(point: Iterate, balanced: bool, goal: float) -> Iterate | None:
+def steps_in_doubles(point: Iterate, balanced: bool, goal: float) -> Iterate | None:
     """A better iterate, or None if doubles cannot find one: then the trouble is not one of scale."""
     sdp, la = point.sdp, point.sdp.la
     local = copy(sdp)
