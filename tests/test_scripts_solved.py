@@ -21,6 +21,9 @@ VALUES = {
     "potential.py": ["0"],
     "resolvent.py": ["4/9"],
     "one_point.py": ["0"],
+    "low_dimension.py": ["81/625"],
+    "sdp_matrices.py": ["1"],
+    "wrapper_status.py": ["1/6"],
 }
 
 
@@ -33,8 +36,15 @@ def test_a_script_proves_its_true_value(name):
         assert not result.rounded
 
 
-def test_no_finite_bound_gives_no_number(capsys):
-    result = certify.prove(SCRIPTS / "steep.py", verbose=-1)
+def test_weights_from_a_file_give_the_bound_of_the_method():
+    result = certify.prove(SCRIPTS / "loaded_weights.py", verbose=-1, upper_only=True)
+    assert float(result.verified_tau) == pytest.approx(0.06610689944)
+    assert sum(sympy.Rational(result.rounded[w]) for w in (1.281753525125321, -0.28175352512532087)) == 1
+
+
+@pytest.mark.parametrize("name", ["steep.py", "drop_sample.py", "dropped_inequalities.py"])
+def test_no_finite_bound_gives_no_number(name, capsys):
+    result = certify.prove(SCRIPTS / name, verbose=-1)
     assert result.verified_tau in (None, sympy.oo) and result.status in ("unbounded", "unknown")
     assert "None" in "".join(capsys.readouterr())
 

@@ -50,32 +50,50 @@ class Move:
     pull: Number = ZERO
 
 
-class Function(Named):
+class Summable(Named):
+    """The arithmetic of functions."""
+
+    def _terms(self) -> dict[Any, Number]:
+        raise NotImplementedError
+
+    def _sum(self, terms: dict[Any, Number], other: Any) -> Any:
+        """The function with these terms, which are made from those of this one and the other."""
+        raise NotImplementedError
+
+    def __add__(self, other: Any) -> Any:
+        if not isinstance(other, Summable):
+            return self if isinstance(other, int) and other == 0 else NotImplemented
+        return self._sum(add_into(dict(self._terms()), other._terms()), other)
+
+    __radd__ = __add__
+
+    def __sub__(self, other: Summable) -> Any:
+        return self + -other
+
+    def __neg__(self) -> Any:
+        return self * -1
+
+    def __rmul__(self, other: Any) -> Any:
+        return self._sum(add_into({}, self._terms(), exact(other)), self) if is_number(other) else NotImplemented
+
+    def __mul__(self, other: Any) -> Any:
+        return self.__rmul__(other)
+
+    def __truediv__(self, other: Any) -> Any:
+        return self * inverse(exact(other))
+
+
+class Function(Summable):
     """A weighted sum of declared functions or operators. Its oracle is the sum of theirs."""
 
     def __init__(self, terms: dict[Member, Number], name: str | None = None) -> None:
         self.terms, self.name = terms, name
 
-    def __add__(self, other: Any) -> Function:
-        if not isinstance(other, Function):
-            return self if isinstance(other, int) and other == 0 else NotImplemented
-        return Function(add_into(dict(self.terms), other.terms))
+    def _terms(self) -> dict[Member, Number]:
+        return self.terms
 
-    __radd__ = __add__
-
-    def __sub__(self, other: Function) -> Function:
-        return self + -other
-
-    def __neg__(self) -> Function:
-        return self * -1
-
-    def __mul__(self, other: Any) -> Function:
-        return Function(add_into({}, self.terms, exact(other))) if is_number(other) else NotImplemented
-
-    __rmul__ = __mul__
-
-    def __truediv__(self, other: Any) -> Function:
-        return self * inverse(exact(other))
+    def _sum(self, terms: dict[Member, Number], other: Any) -> Function:
+        return Function(terms)
 
     def oracle(self, point: Point) -> tuple[Point, Expression]:
         """A (sub)gradient and the value at the point."""

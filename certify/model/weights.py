@@ -18,7 +18,7 @@ from flint import fmpq
 
 from ..kernel.forms import Form, add_into
 from ..kernel.numbers import ONE, ZERO, Number
-from ..numbers.convert import note_rounded
+from ..numbers.convert import exact, note_rounded
 
 if TYPE_CHECKING:
     from .algebra import Expression, Point
@@ -46,7 +46,8 @@ def rounded_weight(value: Any, number: Number) -> Weight | None:
 def _error(value: Any, number: fmpq) -> float:
     size = abs(float(value))
     if recipe := getattr(value, "recipe", None):  # arithmetic on rounded floats passes their errors on
-        return DOUBLE_ERROR * size + sum(_error(x, x.__exact__()) for x in recipe[1] if hasattr(x, "recipe"))
+        operands = [rounded_weight(x, exact(x)) for x in recipe[1] if hasattr(x, "recipe")]
+        return DOUBLE_ERROR * size + sum(weight.error for weight in operands if weight)
     shifted, rest = divmod(abs(int(number.p)) * 10**40, int(number.q))
     is_exact = hasattr(value, "number")
     if is_exact and rest:

@@ -12,8 +12,8 @@ from ...kernel.errors import InputError
 from ...kernel.forms import add_into
 from ...kernel.numbers import ONE, Number, inverse
 from ...model.algebra import Constraint, Expression, Point, PSDMatrix, null_expression, null_point
-from ...model.function import Move, check_room, checked, checked_point
-from ...numbers.convert import exact, is_number
+from ...model.function import Move, Summable, check_room, checked, checked_point
+from ...numbers.convert import exact
 from ...numbers.floats import Exact
 from .steps import Taken
 from .written import OfLatest, Owner, adding_to
@@ -22,7 +22,7 @@ Triplet = tuple[Point, Point, Expression]
 Terms = list[tuple["Function", Any]]
 
 
-class Function(Owner):
+class Function(Owner, Summable):
     counter: int | None = 0  # PEPit's LinearOperator adjusts this count; only those of instances are read
     list_of_functions = OfLatest("_functions")
     _base: type[Function]  # each run has a subclass of its own, which its script may patch
@@ -54,33 +54,10 @@ class Function(Owner):
     def _terms(self) -> dict[Any, Number]:
         return add_into({}, {term: exact(weight) for term, weight in self.decomposition_dict.items()})
 
-    def _sum(self, terms: dict[Any, Number], reuse_gradient: bool) -> Function:
+    def _sum(self, terms: dict[Any, Number], other: Function) -> Function:
+        weights = {term: Exact(weight) for term, weight in terms.items()}
         with adding_to(self._problem):
-            return self._base(False, {term: Exact(weight) for term, weight in terms.items()}, reuse_gradient)
-
-    def __add__(self, other: Any) -> Function:
-        if not isinstance(other, Function):
-            return self if isinstance(other, int) and other == 0 else NotImplemented
-        return self._sum(add_into(self._terms(), other._terms()), self.reuse_gradient and other.reuse_gradient)
-
-    __radd__ = __add__
-
-    def __sub__(self, other: Function) -> Function:
-        return self + -other
-
-    def __neg__(self) -> Function:
-        return self * -1
-
-    def __rmul__(self, other: Any) -> Function:
-        if not is_number(other):
-            return NotImplemented
-        return self._sum(add_into({}, self._terms(), exact(other)), self.reuse_gradient)
-
-    def __mul__(self, other: Any) -> Function:
-        return self.__rmul__(other)
-
-    def __truediv__(self, denominator: Any) -> Function:
-        return self * inverse(exact(denominator))
+            return self._base(False, weights, self.reuse_gradient and other.reuse_gradient)
 
     def add_constraint(self, constraint: Constraint, name: str | None = None) -> None:
         self.list_of_constraints.append(checked(constraint).named(name))
@@ -193,9 +170,8 @@ class Function(Owner):
         return self._class_lists
 
     def _inputs(self) -> tuple[list[Any], list[Any]]:
-        public = [x for name, x in vars(self).items() if not name.startswith(("_", "list_of_"))]
+        public = [x for name, x in vars(self).items() if not name.startswith(("_", "list_of_")) and name != "name"]
         parameters = [y for x in public for y in (x if isinstance(x, list) else [x])]
-        parameters = [x for x in parameters if is_number(x) or isinstance(x, Point)]
         if isinstance(transpose := getattr(self, "T", None), Function):
             parameters += transpose.list_of_points
         return [*parameters, *self.list_of_stationary_points], list(self.list_of_points)

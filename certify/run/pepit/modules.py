@@ -1,7 +1,6 @@
 """PEPit's modules, as a run sees them. The core is ours; all else is loaded from its source, edited or not."""
 
 import ast
-import functools
 import sys
 from importlib.machinery import ModuleSpec
 from importlib.util import resolve_name
@@ -12,7 +11,7 @@ from typing import Any
 from ...kernel.errors import InputError
 from ..loader import Session, code_of
 from .facade import core, interpolator
-from .steps import RECORDERS
+from .steps import RECORDERS, recording
 from .stock import is_stock, remember
 
 CORE = ("pep", "point", "expression", "constraint", "function", "psd_matrix", "block_partition")
@@ -54,8 +53,7 @@ def fill(session: Session, module: ModuleType, spec: ModuleSpec) -> None:
             remember(cls)
     if parent == "PEPit.primitive_steps" and name in variables:
         if is_pepits and name in RECORDERS:
-            variables[name] = functools.partial(RECORDERS[name], variables[name])
-            variables[name].__name__ = name
+            variables[name] = recording(variables[name])
         vars(session.modules[parent]).setdefault(name, variables[name])  # the step, and not its module
 
 

@@ -56,7 +56,8 @@ class Wrapper(_Partial):
             problem._number(leaf)  # it was made before the problem
         self._leaves, self._numbers = list(problem._numbered[Point]), list(problem._numbered[Expression])
         self._stated = [leaf.coordinates(as_stated=True) for leaf in self._leaves]
-        zeros = [point for point in model.points if point.terms == {} and point is not null_point]
+        gradients = [triplet[1] for function in problem._functions for triplet in function.list_of_points]
+        zeros = [point for point in (*model.points, *gradients) if point.terms == {} and point is not null_point]
         unused = [point for terms in self._stated for point in terms]
         unused += [key for number in self._numbers for key in number.resolved().scalars]
         # What nothing uses is zero, unless it is a part of another problem that was built meanwhile.
@@ -89,11 +90,8 @@ class Wrapper(_Partial):
     def optimal_G(self) -> Any:
         if not self._floats:
             return None
-        vectors = (
-            self._matrix(self._stated, self._free) @ [*map(self._solution, self._free)]
-            if self._free
-            else np.zeros((len(self._leaves), 0))
-        )
+        free = np.reshape([*map(self._solution, self._free)], (len(self._free), len(self._leaves)))
+        vectors = self._matrix(self._stated, self._free) @ free
         return vectors @ vectors.T
 
     @cached_property
@@ -121,9 +119,8 @@ class Wrapper(_Partial):
 
     def _metric_weights(self) -> list[float]:
         count = len(self._model.statement.metrics)
-        return [
-            float(np.sum(self._floats.multipliers.get((METRIC, (k,)), 0))) if count > 1 else 1.0 for k in range(count)
-        ]
+        weights = [float(np.sum(self._floats.multipliers.get((METRIC, (k,)), 0))) for k in range(count)]
+        return weights if count > 1 else [1.0]
 
     @cached_property
     def residual(self) -> Any:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -92,3 +93,12 @@ RECORDERS: dict[str, Step] = {
     "bregman_proximal_step": _bregman_proximal,
     "exact_linesearch_step": _line_search,
 }
+
+
+def recording(step: Step) -> Step:
+    # It keeps our `__module__`, or exact code would look the step up in PEPit's module again.
+    @functools.wraps(step, assigned=("__name__", "__doc__"))
+    def take(*arguments: Any, **named: Any) -> Any:
+        return RECORDERS[step.__name__](step, *arguments, **named)
+
+    return take

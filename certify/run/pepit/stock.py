@@ -72,11 +72,11 @@ def remember(cls: Any) -> None:
 def is_unpatched(function: Any, *but: str) -> bool:
     """Whether the function still has the methods that wrote its class's inequalities when it was loaded."""
     cls = type(function)
-    now = {name: vars(cls)[name] for name in vars(cls).keys() - {"_as_loaded", "__slotnames__"}}
-    is_patched = any(name in vars(cls._base) for name in _WRITERS) or (
-        cls is not cls._base and now != vars(cls).get("_as_loaded")
-    )
-    return not is_patched and not any(callable(getattr(cls, name, None)) for name in vars(function).keys() - {*but})
+    now = {name: vars(cls)[name] for name in vars(cls).keys() - {"_as_loaded", "__slotnames__"}}  # `copy` adds those
+    in_base = any(name in vars(cls._base) for name in _WRITERS)
+    in_class = cls is not cls._base and now != vars(cls).get("_as_loaded")
+    in_instance = any(callable(getattr(cls, name, None)) for name in vars(function).keys() - {*but})
+    return not (in_base or in_class or in_instance)
 
 
 def stock_class(function: Any) -> type[Class] | None:

@@ -41,6 +41,8 @@ def translate(problem: PEP) -> tuple[dict[Any, Member], list[Condition]]:
     kinds = {function: _kind(function, leaves, partitions) for function in leaves}
     transposes = {vars(f)["T"]: f for f, kind in kinds.items() if kind is operators.LinearOperator}
     kinds |= dict.fromkeys(transposes, operators.Transpose)
+    for function in [function for function in leaves if kinds[function] is UserDefined]:
+        function._write_out()  # first, since a user's class may write to any of the lists
     conditions: list[Condition] = [*problem.list_of_constraints, *problem.list_of_psd]
     for function in problem._functions:
         conditions += [*function.list_of_psd, *function.list_of_constraints]

@@ -1,0 +1,68 @@
+"""What a problem can assume."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+from ..kernel.errors import InputError
+from .objects import Numbered
+
+if TYPE_CHECKING:
+    from .algebra import Expression
+
+
+class Condition(Numbered):
+    """What a problem can assume. A deactivated condition is left out of the next solve."""
+
+    def __init__(self, name: str | None = None) -> None:
+        self.name, self.activated = name, True
+        self.dual: Any = None
+        self._announce()
+
+    def entries(self) -> list[Expression]:
+        raise NotImplementedError
+
+    def activate(self) -> None:
+        self.activated = True
+
+    def deactivate(self) -> None:
+        self.activated = False
+
+    @property
+    def _dual_variable_value(self) -> Any:
+        return self.dual  # PEPit's tutorials read it under this name
+
+    def eval_dual(self) -> Any:
+        """The solver's multiplier, in floating point."""
+        if isinstance(self.dual, str):
+            raise InputError(self.dual)  # why there is none
+        if self.dual is None:
+            raise InputError("a constraint has a multiplier only after its problem is solved")
+        return self.dual
+
+
+class Constraint(Condition):
+    """expression <= 0, or expression = 0."""
+
+    def __init__(self, expression: Expression, equality: bool = False) -> None:
+        super().__init__()
+        self.expression, self.equality = expression, equality
+
+    @property
+    def equality_or_inequality(self) -> str:
+        return "equality" if self.equality else "inequality"
+
+    @equality_or_inequality.setter
+    def equality_or_inequality(self, word: str) -> None:
+        if word not in ("equality", "inequality"):
+            raise InputError(f"equality_or_inequality must be 'equality' or 'inequality', not {word!r}")
+        self.equality = word == "equality"
+
+    def entries(self) -> list[Expression]:
+        return [self.expression]
+
+    def __bool__(self) -> bool:
+        raise InputError("a constraint is neither true nor false: add each half of `a <= b <= c` on its own")
+
+    def eval(self) -> float:
+        return self.expression.eval()
