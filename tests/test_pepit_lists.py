@@ -195,20 +195,20 @@ def test_a_patch_that_the_run_would_not_see_is_refused(script, monkeypatch):
 
 
 def test_each_thread_builds_its_own_problem():
-    barrier, sizes = threading.Barrier(2, timeout=60), []
+    barrier, sizes = threading.Barrier(2, timeout=20), []
 
-    def build(kind, count):
-        problem = PEPit.PEP()
+    def build(new_problem, kind, point, count):
+        problem = new_problem()
         barrier.wait()
         total = sum(kind() for _ in range(count))
-        problem.set_performance_metric(total(PEPit.Point()))
+        problem.set_performance_metric(total(point()))
         barrier.wait()
-        sizes.append((count, PEPit.Point.counter, len(Model(problem).statement.functions)))
+        sizes.append((count, point.counter, len(Model(problem).statement.functions)))
         problem.solve()
 
     def both():
-        kind, _ = PEPit.functions.ConvexFunction, PEPit.PEP()
-        threads = [threading.Thread(target=build, args=(kind, count)) for count in (2, 3)]
+        classes = PEPit.PEP, PEPit.functions.ConvexFunction, PEPit.Point
+        threads = [threading.Thread(target=build, args=(*classes, count)) for count in (2, 3)]
         for thread in threads:
             thread.start()
         for thread in threads:
