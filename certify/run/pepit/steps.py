@@ -51,7 +51,7 @@ def _says_orthogonal(constraint: Any, direction: Point, gradient: Point) -> bool
     if not constraint.equality or form.scalars or not is_zero(form.constant) or len(form.products) != 1:
         return False
     _, u, v = form.products[0]
-    return Point(terms=u.terms).coincides(direction) and v.terms.keys() == {gradient}
+    return v.terms.keys() == {gradient} and len(u.terms) == 1 and next(iter(u.terms)).coincides(direction)
 
 
 def _proximal(step: Step, x0: Point, f: Any, gamma: Any) -> Any:
