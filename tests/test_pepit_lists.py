@@ -220,3 +220,27 @@ def test_each_thread_builds_its_own_problem():
 
 def test_the_origin_that_all_problems_share_takes_no_name():
     assert (null_point + 0).named("mine").name is None and Point().named("mine").name == "mine"
+
+
+def test_a_worker_process_edits_its_own_copy_of_a_problem(script):
+    sizes = []
+    in_workers = """
+import multiprocessing
+def work():
+    problem.add_constraint(f(s) + ConvexFunction()(s) <= 1)
+    problem.solve()
+problem.solve()
+for _ in range(2):
+    worker = multiprocessing.get_context("fork").Process(target=work)
+    worker.start()
+    worker.join()
+problem.solve()
+"""
+
+    def solve(problem):
+        statement = Model(problem).statement
+        sizes.append(([len(f.samples) for f in statement.functions], len(statement.steps)))
+        return 0.5
+
+    run(str(script(in_workers)), {}, solve)
+    assert sizes == [([3, 2], 2), ([4, 2, 1], 2), ([4, 2, 1], 2), ([3, 2], 2)]

@@ -50,24 +50,27 @@ class Move:
     pull: Number = ZERO
 
 
-class Summable(Named):
-    """The arithmetic of functions."""
+class Function(Named):
+    """A weighted sum of declared functions or operators. Its oracle is the sum of theirs."""
+
+    def __init__(self, terms: dict[Member, Number], name: str | None = None) -> None:
+        self.terms, self.name = terms, name
 
     def _terms(self) -> dict[Any, Number]:
-        raise NotImplementedError
+        return self.terms
 
-    def _sum(self, terms: dict[Any, Number], other: Any) -> Any:
+    def _sum(self, terms: dict[Any, Number], other: Any) -> Function:
         """The function with these terms, which are made from those of this one and the other."""
-        raise NotImplementedError
+        return Function(terms)
 
     def __add__(self, other: Any) -> Any:
-        if not isinstance(other, Summable):
+        if not isinstance(other, Function):
             return self if isinstance(other, int) and other == 0 else NotImplemented
         return self._sum(add_into(dict(self._terms()), other._terms()), other)
 
     __radd__ = __add__
 
-    def __sub__(self, other: Summable) -> Any:
+    def __sub__(self, other: Function) -> Any:
         return self + -other
 
     def __neg__(self) -> Any:
@@ -81,19 +84,6 @@ class Summable(Named):
 
     def __truediv__(self, other: Any) -> Any:
         return self * inverse(exact(other))
-
-
-class Function(Summable):
-    """A weighted sum of declared functions or operators. Its oracle is the sum of theirs."""
-
-    def __init__(self, terms: dict[Member, Number], name: str | None = None) -> None:
-        self.terms, self.name = terms, name
-
-    def _terms(self) -> dict[Member, Number]:
-        return self.terms
-
-    def _sum(self, terms: dict[Member, Number], other: Any) -> Function:
-        return Function(terms)
 
     def oracle(self, point: Point) -> tuple[Point, Expression]:
         """A (sub)gradient and the value at the point."""

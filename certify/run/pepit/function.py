@@ -12,7 +12,7 @@ from ...kernel.errors import InputError
 from ...kernel.forms import add_into
 from ...kernel.numbers import ONE, Number, inverse
 from ...model.algebra import Constraint, Expression, Point, PSDMatrix, null_expression, null_point
-from ...model.function import Move, Summable, check_room, checked, checked_point
+from ...model.function import Move, check_room, checked, checked_point
 from ...numbers.convert import exact
 from ...numbers.floats import Exact
 from .steps import Taken
@@ -22,7 +22,7 @@ Triplet = tuple[Point, Point, Expression]
 Terms = list[tuple["Function", Any]]
 
 
-class Function(Owner, Summable):
+class Function(Owner):
     counter: int | None = 0  # PEPit's LinearOperator adjusts this count; only those of instances are read
     list_of_functions = OfLatest("_functions")
     _base: type[Function]  # each run has a subclass of its own, which its script may patch
@@ -143,9 +143,6 @@ class Function(Owner, Summable):
     def value(self, point: Point, name: str | None = None) -> Expression:
         known = self._is_already_evaluated_on_point(point) or self.oracle(point)
         return known[1].named(name)  # type: ignore[no-any-return]
-
-    def __call__(self, point: Point) -> Expression:
-        return self.value(point)
 
     def stationary_point(self, return_gradient_and_function_value: bool = False, name: str | None = None) -> Any:
         self.add_point(triplet := (Point(name), Point(terms={}), Expression()))

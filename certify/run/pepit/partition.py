@@ -46,8 +46,8 @@ class BlockPartition(Owner):
         self._write_out()
         self._constraints = constraints
 
-    def add_constraint(self, constraint: Constraint) -> None:
-        self._constraints.append(model.checked(constraint))
+    def add_constraint(self, constraint: Constraint, name: str | None = None) -> None:
+        self._constraints.append(model.checked(constraint).named(name))
 
     def add_partition_constraints(self) -> None:
         for these, those in product(self.blocks_dict.values(), repeat=2):

@@ -6,7 +6,6 @@ import math
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import cached_property, partial
-from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -23,8 +22,11 @@ if TYPE_CHECKING:
 _NO_MULTIPLIER = "the Expensive classes have other matrix inequalities here, so PEPit's have no multipliers"
 
 
-class _Partial(SimpleNamespace):
+class _Partial:
     """Stands for an object of PEPit's or of CVXPY's, and has only some of its attributes."""
+
+    def __init__(self, **attributes: Any) -> None:
+        vars(self).update(attributes)
 
     def __getattr__(self, name: str) -> Any:
         raise AttributeError(f"certify solves the problem itself, and problem.wrapper does not supply {name!r}")

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 from ...kernel.numbers import ONE, Number, inverse, is_zero
 from ...model.algebra import Condition, Point
@@ -15,8 +15,7 @@ from ...numbers.convert import exact
 Step = Callable[..., Any]
 
 
-@dataclass(frozen=True)
-class Taken:
+class Taken(NamedTuple):
     """A step as it was taken. `gradients` has each function's weight in the step, and its gradient at the point."""
 
     move: Move

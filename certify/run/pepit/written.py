@@ -15,10 +15,9 @@ from typing import Any
 
 from ...kernel.errors import InputError
 from ...model.algebra import Condition
-from ...model.objects import Named, latest
-from ..loader import Session, session
-
-_latest_of_run: weakref.WeakKeyDictionary[Session, Any] = weakref.WeakKeyDictionary()
+from ...model.function import Function
+from ...model.objects import latest
+from ..loader import session
 
 
 def latest_problem() -> Any:
@@ -26,11 +25,11 @@ def latest_problem() -> Any:
     problem = latest.problem()
     if problem is not None and problem._session() is session():
         return problem
-    return _latest_of_run.get(session(), lambda: None)()
+    return session().problem
 
 
 def make_latest(problem: Any) -> None:
-    latest.problem = _latest_of_run[session()] = weakref.ref(problem)
+    latest.problem, session().problem = weakref.ref(problem), problem
 
 
 @contextmanager
@@ -61,8 +60,8 @@ def _contents(condition: Any) -> list[Any]:
     return [*condition.entries(), getattr(condition, "equality", None)]
 
 
-class Owner(Named):
-    """A function or a partition."""
+class Owner(Function):
+    """A function or a partition. Of the model's `Function`, it uses only the arithmetic."""
 
     def __init__(self) -> None:
         self._problem = latest_problem()
