@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from typing import Any
 
 from .kernel import constants
@@ -42,7 +41,7 @@ def prove(
     has those that were proved before it in `.results`.
     """
     conditions = list(where) if isinstance(where, (list, tuple)) else [where]
-    wanted = replace(options_of(solver, exact, upper_only, digits), readable=readable)
+    wanted = options_of(solver, exact, upper_only, digits, readable)
     request = Request(
         target_of(target, argv), merged(parameters, named), claim, wanted, conditions, multipliers, verbose
     )

@@ -5,18 +5,18 @@ from __future__ import annotations
 import json
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Any
 
 from .export import files, report
+from .export.report import printable
 from .kernel import check as kernel
 from .kernel.check import Theorem
 from .kernel.errors import InputError
 from .kernel.numbers import is_parametric
 from .kernel.parser import parse
-from .kernel.ranges import Facts, enter
-from .numbers.convert import to_float, to_sympy
-from .numbers.text import DIGITS, printable
+from .kernel.precision import cached
+
+_DIGITS = 12  # of a printed bound
 
 
 @dataclass(frozen=True, init=False, repr=False)
@@ -36,7 +36,7 @@ class Certificate:
     def load(cls, path: files.Path) -> Certificate:
         return cls(files.read(path))
 
-    @cached_property
+    @cached
     def theorem(self) -> Theorem:
         return kernel.check(self.data)
 
@@ -105,16 +105,16 @@ class Result:
 
     claim = verdict
 
-    @cached_property
+    @cached
     def upper(self) -> Any:
         """The proved upper bound in SymPy, or None."""
         return self._in_sympy("upper")
 
-    @cached_property
+    @cached
     def lower(self) -> Any:
         return self._in_sympy("lower")
 
-    @cached_property
+    @cached
     def relaxation_lower(self) -> Any:
         return self._in_sympy("relaxation_lower")
 
@@ -126,6 +126,9 @@ class Result:
         theorem = self.theorem
         if theorem is None or (bound := getattr(theorem, key)) is None:
             return None
+        from .kernel.ranges import Facts, enter
+        from .numbers.convert import to_sympy
+
         value, span = to_sympy(bound), theorem.content.range
         if span and is_parametric(bound):
             from sympy import Symbol, sqrt
@@ -161,6 +164,8 @@ class Result:
             return float("inf" if self.status == "unbounded" else "-inf")
         if self.theorem is None or self.theorem.upper is None or is_parametric(self.theorem.upper):
             raise InputError("this result has no upper bound that is a number: see its status")
+        from .numbers.convert import to_float
+
         return to_float(self.theorem.upper)
 
     def __repr__(self) -> str:
@@ -178,7 +183,7 @@ class Result:
         if self.theoretical_tau is not None:
             yield "theoretical_tau", f"{self.theoretical_tau:.6g}"
         if theorem:
-            yield from report.bounds(theorem, max(DIGITS, (self.digits or 0) + 2))
+            yield from report.bounds(theorem, max(_DIGITS, (self.digits or 0) + 2))
         yield "status", f"{self.status}: {report.STATUSES[self.status]}"
         if self.verdict:
             yield "claim", f"{self.verdict}: {report.VERDICTS[self.verdict].format(self.claimed)}"

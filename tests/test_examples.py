@@ -9,8 +9,8 @@ import sympy
 import certify
 
 DATA = Path(__file__).parent / "data"
-EXAMPLES = json.loads((DATA / "pepit_examples.json").read_text())
-HARD = json.loads((DATA / "hard_cases.json").read_text())
+EXAMPLES = json.loads((DATA / "pepit_examples.json").read_text(encoding="utf-8"))
+HARD = json.loads((DATA / "hard_cases.json").read_text(encoding="utf-8"))
 
 
 def name_of(entry):

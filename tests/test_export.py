@@ -21,7 +21,7 @@ from certify.kernel.numbers import is_zero
 from certify.proof.writer import write
 from certify.result import Certificate
 
-EXAMPLES = json.loads((Path(__file__).parent / "data" / "pepit_examples.json").read_text())
+EXAMPLES = json.loads((Path(__file__).parent / "data" / "pepit_examples.json").read_text(encoding="utf-8"))
 HOSTILE = [
     r"\input{x}",
     "100% $a_b$ #1 & {~^",
@@ -448,7 +448,7 @@ def test_the_command_writes_each_format(command):
         ("-o p.md", certificate("descent").to_markdown()),
     ]:
         assert command(f"export c.json {line}").code == 0
-        assert Path(line.split()[-1]).read_text() == expected
+        assert Path(line.split()[-1]).read_text(encoding="utf-8") == expected
 
 
 @pytest.mark.slow

@@ -56,7 +56,7 @@ def test_our_solver_and_clarabel_find_the_same_value(name, parameters):
 @pytest.mark.parametrize("solver", ["clarabel", "scs"])
 def test_another_solvers_multipliers_make_the_proof(solver):
     result = certify.prove("gradient-descent", L=1, gamma=1, n=3, solver=solver, upper_only=True)
-    assert (result.solver, result.notes) == (solver, [])
+    assert result.solver == solver and not any("built-in" in note for note in result.notes)
     assert 0 <= result.upper * 14 - 1 < 1e-6
 
 

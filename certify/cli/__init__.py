@@ -11,9 +11,9 @@ from contextlib import closing
 from typing import TYPE_CHECKING
 
 from ..export import files, report
+from ..export.report import printable
 from ..kernel.errors import CertifyError, InputError, Rejected
 from ..kernel.numbers import ONE, is_parametric, is_positive, is_zero
-from ..numbers.text import printable
 from ..result import Certificate, Result, check
 from .arguments import parse_arguments
 from .output import Output, scripts_print_to_stderr, tell

@@ -12,9 +12,9 @@ from contextlib import contextmanager, redirect_stdout, suppress
 from typing import Any
 
 from ..export import files
+from ..export.report import printable
 from ..kernel.check import Theorem
 from ..kernel.errors import TooLarge
-from ..numbers.text import printable
 from ..result import Result
 
 # Prints what follows the last zero byte of its input, once that ends.

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from ..kernel import limits
 from ..kernel.certificate import Content, Obligation
-from ..kernel.classes import UserDefined
+from ..kernel.classes import Sample, UserDefined
 from ..kernel.errors import CertifyError
 from ..kernel.forms import Form, Matrix
 from ..kernel.numbers import ONE, Number, is_zero, total
@@ -13,7 +13,7 @@ from ..kernel.parser import parse
 from ..kernel.printer import Printer
 from ..kernel.proof import Multiplier, remainder
 from ..kernel.ranges import Condition, Facts, Range, enter
-from ..kernel.statement import Sample, Statement
+from ..kernel.statement import Key, Rule, Statement
 from .document import Display, Paragraph, counted, inline, listed
 from .layout import width
 from .notation import Notation, matrix_rows
@@ -44,19 +44,15 @@ def size(paragraph: Paragraph) -> float:
     return sum(width(row) for piece in paragraph if isinstance(piece, Display) for row in piece.rows)
 
 
-def _owners(statement: Statement) -> dict[str, int]:
-    """The function that each rule of a class is about."""
-    return {
-        f"{family.name} of {function.name}": k
-        for k, function in enumerate(statement.functions)
-        for family in function.kind.families(dict(enumerate(function.samples)), statement)
-    }
+def _owners(statement: Statement) -> dict[str | int, int]:
+    """The index of each function, by the name that owns its rules."""
+    return {function.name: k for k, function in enumerate(statement.functions)}
 
 
 def summary(content: Content, notation: Notation) -> Paragraph:
     statement, owners = content.statement, _owners(content.statement)
     multipliers = [multiplier for part in content.obligations() for multiplier in part.proof.multipliers]
-    sources = Counter(owners.get(multiplier.rule) for multiplier in multipliers)
+    sources = Counter(owners.get(multiplier.rule.owner) for multiplier in multipliers)
     shares = [
         f"{count} from the " + ("hypotheses" if k is None else f"class of ${notation.functions[k]}$")
         for k, count in sources.items()
@@ -75,7 +71,7 @@ class Argument:
     def __init__(self, content: Content, notation: Notation, parts: Sequence[Obligation]) -> None:
         self.content, self.notation, self.parts = content, notation, parts
         self.statement, self.owners = content.statement, _owners(content.statement)
-        self.labels: dict[tuple[str, tuple[int, ...]], str] = {}
+        self.labels: dict[Key, str] = {}
         self.letters: list[str] = []
 
     def paragraph(self) -> Paragraph:
@@ -127,12 +123,12 @@ class Argument:
         return [*found, "No term on the right is negative."]
 
     def _constraints(self) -> Paragraph:
-        used: dict[str, dict[tuple[int, ...], Multiplier]] = {}
+        used: dict[Rule, dict[tuple[int, ...], Multiplier]] = {}
         for multiplier in (multiplier for part in self.parts for multiplier in part.proof.multipliers):
             used.setdefault(multiplier.rule, {})[multiplier.at] = multiplier
         found, stated = Paragraph(), list[str]()
         for rule, choices in used.items():
-            if rule in self.owners:
+            if rule.source == "class":
                 found += self._in_general(rule, list(choices)) or self._one_by_one(rule, list(choices))
             elif rule in self.notation.matrices:
                 self.labels[rule, ()] = self.notation.matrices[rule]
@@ -146,21 +142,21 @@ class Argument:
         found += ["By the hypotheses,", Display(stated)] if stated else []
         return found + self.notation.number.definitions()
 
-    def _relation(self, rule: str) -> str:
+    def _relation(self, rule: Rule) -> str:
         return "= 0" if self.statement.families[rule].equality else r"\ge 0"
 
-    def _source(self, rule: str) -> str:
-        name = self.statement.families[rule].name.replace("lipschitz", "Lipschitz").replace("loj", "Loj")
-        owner = self.notation.functions[self.owners[rule]]
+    def _source(self, rule: Rule) -> str:
+        name = rule.name.replace("lipschitz", "Lipschitz").replace("loj", "Loj")
+        owner = self.notation.functions[self.owners[rule.owner]]
         return (
             f"the condition of ${owner}$ on {name}"
             if name.startswith("block")
             else f"the {name} condition of ${owner}$"
         )
 
-    def _in_general(self, rule: str, choices: Sequence[tuple[int, ...]]) -> Paragraph:
+    def _in_general(self, rule: Rule, choices: Sequence[tuple[int, ...]]) -> Paragraph:
         """The rule for any samples, if it is about all of them and their points tell them apart."""
-        notation, family, k = self.notation, self.statement.families[rule], self.owners[rule]
+        notation, family, k = self.notation, self.statement.families[rule], self.owners[rule.owner]
         function, arity = self.statement.functions[k], len(family.over)
         samples = dict(enumerate(function.samples))
         distinct = len({sample.vectors[0] for sample in samples.values()}) == len(samples)
@@ -194,7 +190,7 @@ class Argument:
             f"where ${chosen}({letters[0]})$ is the {answer} taken at ${letters[0]}$.",
         ]
 
-    def _one_by_one(self, rule: str, choices: Sequence[tuple[int, ...]]) -> Paragraph:
+    def _one_by_one(self, rule: Rule, choices: Sequence[tuple[int, ...]]) -> Paragraph:
         notation, family = self.notation, self.statement.families[rule]
         rows, names, unknowns = [], [], list[str]()
         for at in choices:

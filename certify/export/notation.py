@@ -5,16 +5,16 @@ from __future__ import annotations
 from collections.abc import Container, Iterator, Mapping, Sequence
 
 from ..kernel.certificate import Content
-from ..kernel.classes import UserDefined
+from ..kernel.classes import Sample, UserDefined
 from ..kernel.errors import InputError
-from ..kernel.forms import Form, Terms, Vec
+from ..kernel.forms import Form, Hypothesis, Terms, Vec
 from ..kernel.functions import BlockPartition
 from ..kernel.numbers import ONE, ZERO, Number, is_nonnegative, is_zero
 from ..kernel.operators import Transpose
 from ..kernel.parser import parse
 from ..kernel.precision import cached
 from ..kernel.ranges import Facts, enter, parameter
-from ..kernel.statement import Hypothesis, Sample
+from ..kernel.statement import Rule
 from .layout import width
 from .numerals import Numerals, bracketed
 from .symbols import Symbols
@@ -55,7 +55,7 @@ class Notation:
         self.scalars: Mapping[int, str] = scalars
         self.dimension = symbols.fresh("d", "n", "N")
         self.matrices = {
-            f"hypothesis {k}": symbols.numbered("H") for k, h in enumerate(statement.hypotheses) if h.matrix[1:]
+            Rule("hypothesis", k): symbols.numbered("H") for k, h in enumerate(statement.hypotheses) if h.matrix[1:]
         }
         self.V = self.next_V = self.k = ""
         if statement.recurrence:

@@ -1,4 +1,7 @@
-"""What a theorem says, as text and as JSON fields. Nothing here loads SymPy."""
+"""What a theorem says, as text and as JSON fields. Nothing here loads SymPy.
+
+What needs more of the kernel than its core is imported late, so that `check` loads only the layers of its file.
+"""
 
 from __future__ import annotations
 
@@ -8,13 +11,10 @@ from functools import partial
 from typing import Any
 
 from ..kernel.check import Theorem
-from ..kernel.numbers import Number, is_parametric
-from ..kernel.ranges import Facts, enter
-from ..numbers.convert import to_decimal
-from ..numbers.text import decimal, exact_text, factored_text, is_too_long
+from ..kernel.numbers import Number, Symbolic, is_parametric
 
 BOUNDS = ("upper", "lower", "relaxation_lower")
-_LONGEST_LINE, _STAND_IN_DIGITS = 240, 220
+_LONGEST_LINE, _STAND_IN_DIGITS, _SHORT_BITS = 240, 220, 4096
 STATUSES = {
     "tight": "the upper and the lower bound are equal",
     "bounded": "the upper bound is proved",
@@ -32,11 +32,23 @@ VERDICTS = {
 }
 
 
+def printable(text: str, keep: str = "") -> str:
+    """Text with its control characters spelt out, so that a terminal does not act on them."""
+    if text.isprintable():
+        return text
+    return "".join(c if c.isprintable() or c in keep else ascii(c)[1:-1] for c in text)
+
+
 def bound_text(theorem: Theorem, key: str) -> str | None:
     """A proved bound for SymPy to parse, in the user's parameters. One that is too long is rounded outwards."""
     x: Number | None = getattr(theorem, key)
     if x is None:
         return None
+    if not isinstance(x, Symbolic) and x.height_bits() < _SHORT_BITS:
+        return str(x)
+    from ..numbers.convert import to_decimal
+    from ..numbers.text import factored_text, is_too_long
+
     if is_too_long(x):
         negative, digits, power = to_decimal(x, _STAND_IN_DIGITS, up=key == "upper").as_tuple()
         return f"{'-' * negative}{''.join(map(str, digits))}*10**({power})"
@@ -61,6 +73,9 @@ def point(theorem: Theorem | None) -> dict[str, str] | None:
     span = theorem.content.range if theorem else None
     if not (span and span.only_at_point):
         return None
+    from ..kernel.ranges import Facts, enter
+    from ..numbers.text import exact_text
+
     roots = {root for _, _, root in span.roots}
     return {name: exact_text(value) for name, value in enter(span, Facts()).items() if name not in roots}
 
@@ -74,6 +89,8 @@ def fields(theorem: Theorem | None) -> dict[str, Any]:
 
 
 def bounds(theorem: Theorem, digits: int) -> Iterator[tuple[str, str]]:
+    from ..numbers.text import decimal, factored_text, is_too_long
+
     for key in BOUNDS:
         if (x := getattr(theorem, key)) is None:
             continue

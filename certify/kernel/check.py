@@ -11,6 +11,7 @@ from .outline import Notation, Outline
 from .precision import cached
 from .proof import check_proof
 from .reader import read
+from .statement import FIRST_HYPOTHESIS
 
 _CHECKED = object()
 
@@ -115,7 +116,7 @@ def check_content(content: Content) -> bool:
         require(not recurrence or is_nonnegative(upper.bound), "a rate must be nonnegative")
     for obligation in content.obligations():
         cited = {multiplier.rule for multiplier in obligation.proof.multipliers}
-        require(not (recurrence and "hypothesis 0" in cited), "a rate must be proved without the hypothesis V <= 1")
+        require(not (recurrence and FIRST_HYPOTHESIS in cited), "a rate must be proved without the hypothesis V <= 1")
         check_proof(*obligation)
     if not (witness or content.counterexample):
         return False

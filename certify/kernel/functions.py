@@ -34,16 +34,6 @@ from .spectra import self_adjoint
 if TYPE_CHECKING:
     from .witness import Instance
 
-# Every class of functions goes by this module's name, by which the PEPit facade finds it.
-for _kind in (
-    ConvexFunction,
-    SmoothConvexFunction,
-    SmoothFunction,
-    SmoothStronglyConvexFunction,
-    StronglyConvexFunction,
-):
-    _kind.__module__ = __name__
-
 
 def bounded_gradients(samples: Samples, M: Limit) -> Iterator[Family]:
     if M is not None:

@@ -11,14 +11,14 @@ from .forms import Expanded, Form, Terms, Vec, combine, vector, weighted_sum
 from .linalg import ball_combination, ball_rows, charge_product, is_definite, is_semidefinite, stacked
 from .numbers import ONE, Number, is_nonnegative, is_zero, precisions
 from .precision import working_precision
-from .statement import Statement
+from .statement import Rule, Statement
 
 
 @dataclass(frozen=True)
 class Multiplier:
     """The weight of one constraint: a symmetric matrix of the constraint's size."""
 
-    rule: str
+    rule: Rule
     at: tuple[int, ...]
     weight: Sequence[Sequence[Number]]
 
@@ -59,7 +59,9 @@ def check_proof(statement: Statement, goal: Form, proof: Proof) -> None:
     for multiplier in proof.multipliers:
         family = statement.families.get(multiplier.rule)
         if family is None or len(multiplier.at) != len(family.over):
-            raise Rejected(f"the proof cites {multiplier.rule[:300]!a}, which is not a constraint of the statement")
+            raise Rejected(
+                f"the proof cites {str(multiplier.rule)[:300]!a}, which is not a constraint of the statement"
+            )
         require(all(k in over for k, over in zip(multiplier.at, family.over)), "the proof cites a missing sample")
         weight, size = multiplier.weight, len(multiplier.weight)
         require(all(len(row) == size for row in weight), "a multiplier is not square")
@@ -68,7 +70,7 @@ def check_proof(statement: Statement, goal: Form, proof: Proof) -> None:
             "a multiplier is not symmetric",
         )
         signed = family.equality or (is_nonnegative(weight[0][0]) if size == 1 else is_semidefinite(weight))
-        require(signed, f"a multiplier of {multiplier.rule!a} is not known to be nonnegative")
+        require(signed, f"a multiplier of {str(multiplier.rule)!a} is not known to be nonnegative")
     require(
         all(is_nonnegative(weight) for weight, _ in proof.squares), "a square's weight is not known to be nonnegative"
     )

@@ -16,7 +16,7 @@ from .forms import Form, Hypothesis, Terms
 from .numbers import Number, Symbolic
 from .parser import bind
 from .proof import Lemma, Multiplier, Proof
-from .schema import Read, Vocabulary, flag, in_order, indices, listed, optional, record, text, typed, whole
+from .schema import Read, Vocabulary, citation, flag, in_order, indices, listed, optional, record, text, typed, whole
 from .statement import Statement
 from .steps import Step
 
@@ -88,7 +88,7 @@ class _Reader(Vocabulary):
         rows = self.vectors.to(self.terms)
         self.proof = record(
             Proof,
-            multipliers=listed(record(Multiplier, rule=text, at=indices, weight=self.weight)),
+            multipliers=listed(record(Multiplier, rule=citation, at=indices, weight=self.weight)),
             squares=listed(record(in_order, weight=self.number, vector=self.vec)),
             null=optional(rows),
         )

@@ -9,6 +9,7 @@ from .errors import InputError
 from .forms import Form, Vec
 from .numbers import ZERO, Number
 from .parser import parse
+from .statement import Rule
 
 T = TypeVar("T")
 Read: TypeAlias = Callable[[Any], T]
@@ -50,6 +51,10 @@ def listed(item: Read[T], length: int | None = None) -> Read[list[T]]:
 
 def indices(value: Any) -> tuple[int, ...]:
     return tuple(listed(whole)(value))
+
+
+def citation(value: Any) -> Rule:
+    return Rule.cited(text(value))
 
 
 class optional(NamedTuple):

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeAlias
 
 from . import limits
-from .classes import Family, Function, Sample
+from .classes import Family, Function
 from .forms import Form, Hypothesis, Terms, Vec, add_into, combine
 from .numbers import ONE, is_zero
 from .precision import cached
@@ -16,7 +17,31 @@ from .steps import Step
 if TYPE_CHECKING:
     from .recurrence import Recurrence
 
-__all__ = ["Family", "Function", "Hypothesis", "Sample", "Statement"]
+_NUMBERED = re.compile(r"(hypothesis|step) (0|[1-9][0-9]{0,8})(?: (condition [0-9]+))?")
+
+
+class Rule(NamedTuple):
+    """Identifies a family of constraints. `owner` is a function's name, or the index of a hypothesis or of a step."""
+
+    source: Literal["class", "hypothesis", "step", "search"]
+    owner: str | int
+    name: str = ""
+
+    @classmethod
+    def cited(cls, text: str) -> Rule:
+        """The inverse of `str`. The rule need not be one of a statement's."""
+        if found := _NUMBERED.fullmatch(text):
+            return cls("step" if found[1] == "step" else "hypothesis", int(found[2]), found[3] or "")
+        name, _, function = text.partition(" of ")
+        return cls("class", function, name)
+
+    def __str__(self) -> str:
+        words = (self.name, self.owner and "of", self.owner) if self.source == "class" else self
+        return " ".join(filter(None, map(str, words)))
+
+
+Key: TypeAlias = tuple[Rule, tuple[int, ...]]  # one constraint: its rule, and the indices of its samples
+FIRST_HYPOTHESIS = Rule("hypothesis", 0)  # for a recurrence, V <= 1
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,18 +66,19 @@ class Statement:
         return [index for index in range(len(self.vectors)) if index not in self.definitions]
 
     @cached
-    def families(self) -> dict[str, Family]:
-        """Every constraint, under the name by which a proof cites it."""
+    def families(self) -> dict[Rule, Family]:
+        """Every constraint, by its rule."""
         found = {}
         for function in self.functions:
             for family in function.kind.families(dict(enumerate(function.samples)), self):
                 limits.spend(1000 + len(function.samples) + len(self.functions))
-                found[f"{family.name} of {function.name}"] = family
-        stated = {f"hypothesis {k}": hypothesis for k, hypothesis in enumerate(self.hypotheses)}
+                found[Rule("class", function.name, family.name)] = family
+        stated = {Rule("hypothesis", k): hypothesis for k, hypothesis in enumerate(self.hypotheses)}
         for k, step in enumerate(self.steps):
-            stated |= {f"step {k} condition {j}": Hypothesis([[f]], True) for j, f in enumerate(step.equalities(self))}
-        for name, hypothesis in stated.items():
-            found[name] = Family(name, hypothesis.matrix.copy, equality=hypothesis.equality)
+            for j, form in enumerate(step.equalities(self)):
+                stated[Rule("step", k, f"condition {j}")] = Hypothesis([[form]], equality=True)
+        for rule, hypothesis in stated.items():
+            found[rule] = Family(rule.name, hypothesis.matrix.copy, equality=hypothesis.equality)
         return found
 
     def forward(self, free: Mapping[int, Terms]) -> dict[int, Terms]:

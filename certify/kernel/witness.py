@@ -15,8 +15,8 @@ from .linalg import ball_combination, ball_rows, charge_product, is_semidefinite
 from .numbers import Number, ball, is_nonnegative, is_parametric, is_positive, is_zero, total
 from .parser import bind
 from .precision import cached, working_precision
-from .schema import Vocabulary, indices, listed, optional, record, text
-from .statement import Statement
+from .schema import Vocabulary, citation, indices, listed, optional, record
+from .statement import Key, Rule, Statement
 from .steps import Step
 
 _BITS = 512  # for the balls that settle most signs
@@ -33,7 +33,7 @@ class Witness:
     weights: Sequence[Number]
     vectors: Mapping[int, Sequence[Number]]
     scalars: Sequence[Number]
-    auxiliary: Mapping[tuple[str, tuple[int, ...]], Sequence[Number]] = field(default_factory=dict)
+    auxiliary: Mapping[Key, Sequence[Number]] = field(default_factory=dict)
     growing: bool = False
 
 
@@ -49,7 +49,7 @@ def read_witness(value: Any, words: Vocabulary) -> Witness:
         bind(words.constants, "t", Eventually().t)
         return words.constants["t"]
 
-    auxiliary = record(lambda rule, at, values: ((rule, at), values), rule=text, at=indices, values=words.numbers)
+    auxiliary = record(lambda rule, at, values: ((rule, at), values), rule=citation, at=indices, values=words.numbers)
     return record(
         lambda *parts: replace(Witness(*parts), growing=value["bound"] == "inf"),
         bound=bound,
@@ -129,7 +129,7 @@ class Instance:
     def vanishes(self, u: Vec) -> bool:
         return is_zero(self.inner(u, u))
 
-    def satisfies(self, rule: str, at: tuple[int, ...]) -> bool:
+    def satisfies(self, rule: Rule, at: tuple[int, ...]) -> bool:
         family = self.statement.families[rule]
         matrix: Matrix = family.matrix(at)
         if len(matrix) > 1:
@@ -137,7 +137,7 @@ class Instance:
             return is_semidefinite([[self.value(form, auxiliary) for form in row] for row in matrix])
         return is_zero(self.value(matrix[0][0])) if family.equality else self.is_nonnegative(matrix[0][0])
 
-    def violations(self) -> Iterator[tuple[str, tuple[int, ...]]]:
+    def violations(self) -> Iterator[Key]:
         for rule, family in self.statement.families.items():
             yield from ((rule, at) for at in family.choices() if not self.satisfies(rule, at))
 
@@ -181,7 +181,7 @@ def check_witness(statement: Statement, witness: Witness) -> bool:
     """Returns only if the witness is feasible and reaches its bound; says whether it is realisable."""
     instance = Instance(statement, witness)
     for rule, at in instance.violations():
-        raise Rejected(f"the witness breaks {rule!a}" + (f" at samples {list(at)}" if at else ""))
+        raise Rejected(f"the witness breaks {str(rule)!a}" + (f" at samples {list(at)}" if at else ""))
     reached = all(instance.is_nonnegative(metric - Form(constant=witness.bound)) for metric in statement.metrics)
     require(reached, "the witness does not reach its bound")
     return instance.is_realisable()

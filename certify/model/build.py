@@ -7,11 +7,12 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from ..kernel import functions, limits
+from ..kernel.classes import Function, Sample
 from ..kernel.errors import InputError
-from ..kernel.forms import Expanded, Form, Terms, Vec, combine
+from ..kernel.forms import Expanded, Form, Hypothesis, Terms, Vec, combine
 from ..kernel.numbers import ONE, is_zero
 from ..kernel.recurrence import Recurrence
-from ..kernel.statement import Function, Hypothesis, Sample, Statement
+from ..kernel.statement import Statement
 from ..kernel.steps import Step
 from .algebra import Condition, Constraint, Expression, Point, PSDMatrix, null_point, with_sources
 from .function import Call, Member

@@ -10,13 +10,6 @@ DIGITS = 12
 _LONGEST_TEXT, _MOST_BITS = 20_000, 14_000
 
 
-def printable(text: str, keep: str = "") -> str:
-    """Text with its control characters spelt out, so that a terminal does not act on them."""
-    if text.isprintable():
-        return text
-    return "".join(c if c.isprintable() or c in keep else ascii(c)[1:-1] for c in text)
-
-
 def is_too_long(x: Number) -> bool:
     """Whether x is too long to write out for SymPy. Nested roots double in length with each level."""
     atoms: dict[str, Atom] = {}

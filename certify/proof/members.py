@@ -15,9 +15,10 @@ import numpy as np
 import scipy
 from flint import fmpq
 
+from ..kernel.classes import Function
 from ..kernel.forms import Form
 from ..kernel.numbers import ONE, ZERO, Number
-from ..kernel.statement import Function, Statement
+from ..kernel.statement import Statement
 from ..kernel.witness import Witness
 from ..numbers.convert import rational
 from ..numbers.recognise import Field

@@ -20,12 +20,12 @@ from ..kernel.linalg import is_semidefinite
 from ..kernel.numbers import ONE, ZERO, Number, inverse, is_zero
 from ..kernel.parser import parse
 from ..kernel.proof import Multiplier, Proof, check_proof
-from ..kernel.statement import Statement
+from ..kernel.statement import FIRST_HYPOTHESIS, Key, Statement
 from ..numbers.convert import rational, to_decimal
 from ..numbers.linear import CONSTANT
 from ..numbers.recognise import Field, NotFound
 from ..sdp.arithmetic import Array, floats
-from ..sdp.program import METRIC, SIGN, Key, Program, Row
+from ..sdp.program import METRIC, SIGN, Program, Row
 from ..sdp.sdp import Sdp
 from .pivots import equations_near
 
@@ -83,7 +83,7 @@ class Weights:
         """Those of the statement's constraints. The weight of a recurrence's V <= 1 is its rate, and is not cited."""
         found = []
         for (rule, at), terms in self.entries.items():
-            is_cited = rule in statement.families and not (statement.recurrence and rule == "hypothesis 0")
+            is_cited = rule in statement.families and not (statement.recurrence and rule == FIRST_HYPOTHESIS)
             if is_cited and not all(map(is_zero, terms.values())):
                 size = range(self.sizes[rule, at])
                 found.append(Multiplier(rule, at, [[terms.get((i, j), ZERO) for j in size] for i in size]))

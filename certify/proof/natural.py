@@ -6,8 +6,8 @@ from typing import TypeVar
 
 from ..kernel.forms import Terms
 from ..kernel.numbers import ONE, ZERO
-from ..kernel.statement import Statement
-from ..sdp.program import Key, Program, solutions
+from ..kernel.statement import Key, Statement
+from ..sdp.program import Program, solutions
 
 T = TypeVar("T")
 _MOST_FOR_ALL_PAIRS = 11  # samples; of more, only the first and the neighbours are paired, which keeps the count linear

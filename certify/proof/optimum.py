@@ -11,13 +11,13 @@ import numpy as np
 from ..kernel.certificate import Upper
 from ..kernel.forms import add_into, constant, scalar
 from ..kernel.numbers import ONE, Number
-from ..kernel.statement import Statement
+from ..kernel.statement import FIRST_HYPOTHESIS, Key, Statement
 from ..kernel.witness import Witness
 from ..numbers.convert import rational
 from ..numbers.linear import Equations, complement
 from ..numbers.recognise import Field, first_found
 from ..sdp.effort import Effort
-from ..sdp.program import LEVEL, METRIC, SIGN, UNIT, Block, Key, Program
+from ..sdp.program import LEVEL, METRIC, SIGN, UNIT, Block, Program
 from ..sdp.sdp import Sdp
 from .faces import Ending, primal_face
 from .multipliers import Weights, upper_of
@@ -62,7 +62,7 @@ def optimal_set(program: Program, upper: Upper) -> Program:
     weights: dict[Key, Sequence[Sequence[Number]]] = {(m.rule, m.at): m.weight for m in upper.proof.multipliers}
     weights |= {(METRIC, (k,)): [[weight]] for k, weight in enumerate(upper.weights)}
     if program.statement.recurrence:
-        weights["hypothesis 0", ()] = [[upper.bound]]
+        weights[FIRST_HYPOTHESIS, ()] = [[upper.bound]]
     ranges = {}
     for k, block in enumerate(program.blocks):
         if block.key in weights and not block.equality and len(block.matrix) == block.size:

@@ -5,12 +5,11 @@ from collections.abc import Mapping
 from typing import Any
 
 from ..kernel.certificate import FORMAT, VERSION, Content
-from ..kernel.classes import Kind
-from ..kernel.forms import Form, Terms
+from ..kernel.classes import Function, Kind
+from ..kernel.forms import Form, Hypothesis, Terms
 from ..kernel.printer import Printer
 from ..kernel.proof import Proof
 from ..kernel.ranges import Condition, Range
-from ..kernel.statement import Function, Hypothesis
 from ..kernel.steps import Step
 from ..kernel.witness import Witness
 
@@ -151,7 +150,7 @@ class _Writer:
         multipliers = []
         for multiplier in proof.multipliers:
             weight = [[*map(self.number, row)] for row in multiplier.weight]
-            entry = {"rule": multiplier.rule, "at": list(multiplier.at)}
+            entry = {"rule": str(multiplier.rule), "at": list(multiplier.at)}
             multipliers.append(entry | {"weight": weight if len(weight) > 1 else weight[0][0]})
         squares = [{"weight": self.number(weight), "vector": self.terms(u.terms)} for weight, u in proof.squares]
         null = {} if proof.null is None else {"null": self.rows(proof.null)}
@@ -160,7 +159,7 @@ class _Writer:
     def witness(self, witness: Witness) -> dict[str, Any]:
         statement = self.statement
         auxiliary = [
-            {"rule": rule, "at": list(at), "values": [*map(self.number, values)]}
+            {"rule": str(rule), "at": list(at), "values": [*map(self.number, values)]}
             for (rule, at), values in witness.auxiliary.items()
         ]
         return {

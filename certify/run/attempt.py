@@ -10,14 +10,16 @@ from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
 from ..export import report
+from ..export.report import printable
 from ..kernel.certificate import Content
 from ..kernel.errors import CertifyError, InputError
 from ..kernel.numbers import Number
+from ..kernel.statement import Rule
 from ..methods.iteration import Iteration
 from ..model.build import Model
 from ..model.problem import PEP
 from ..numbers import values
-from ..numbers.text import is_too_long, printable
+from ..numbers.text import is_too_long
 from ..proof.writer import write
 from ..result import Certificate, Result
 from ..search.outcome import Options, Outcome
@@ -60,8 +62,8 @@ class Request:
             yield replace(self.options, progress=update, trace=note)
 
 
-def options_of(solver: str | None, exact: bool = False, upper_only: bool = False, digits: int | None = None) -> Options:
-    return Options(str(solver or "auto").lower(), exact, upper_only, digits)
+def options_of(solver: str | None = None, *flags: Any, **named: Any) -> Options:
+    return Options(str(solver or "auto").lower(), *flags, **named)
 
 
 def merged(parameters: Mapping[str, Any] | None, named: Mapping[str, Any]) -> dict[str, Any]:
@@ -104,7 +106,7 @@ def _dual(floats: Floats, index: int, size: int, is_matrix: bool) -> Any:
     import numpy as np
 
     # The statement has -expression >= 0 or = 0, so its multipliers already have PEPit's sign.
-    weight = np.asarray(floats.multipliers.get((f"hypothesis {index}", ()), np.zeros((size, size))), dtype=float)
+    weight = np.asarray(floats.multipliers.get((Rule("hypothesis", index), ()), np.zeros((size, size))), dtype=float)
     return weight.reshape(size, size) if is_matrix else weight.item()
 
 

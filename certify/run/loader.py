@@ -54,7 +54,7 @@ _module_code = functools.lru_cache(maxsize=64)(_users_code)
 
 
 @functools.cache
-def _is_library(filename: str) -> bool:
+def is_library(filename: str) -> bool:
     path = Path(filename).resolve()
     installed = {"site-packages", "dist-packages"} & set(path.parts)
     return bool(installed) or filename.startswith("<frozen") or any(map(path.is_relative_to, _NOT_THE_USERS))
@@ -100,7 +100,7 @@ class Session:
         """Whether code is to run exactly. Its file is then one of the sources."""
         if filename in self.sources:
             return True
-        found = str(module).partition(".")[0] in self.packages or not _is_library(filename)
+        found = str(module).partition(".")[0] in self.packages or not is_library(filename)
         if found and os.path.isfile(filename):
             self.note_source(filename, Path(filename).read_bytes())
         return found

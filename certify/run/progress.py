@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from ..numbers.text import printable
+from ..export.report import printable
 
 QUIET_SECONDS = 2.0
 _TICK, _REPEAT = 1.0, 10.0

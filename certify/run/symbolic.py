@@ -18,6 +18,7 @@ from ..model.build import Model
 from ..model.problem import PEP
 from ..numbers import values
 from ..numbers.conditions import comparisons, separated
+from ..numbers.spelling import normalised
 from ..proof.writer import write
 from ..result import Result
 from ..search import ranges
@@ -94,7 +95,7 @@ def _substituted(condition: str, given: Mapping[str, Any], inside: tuple[str, ..
         text = _substituted(_text(given[name]), given, (*inside, name))
         return text if text.isalnum() else f"({text})"
 
-    return values.WORD.sub(value_of, condition)
+    return values.WORD.sub(value_of, normalised(condition, given))
 
 
 def _text(value: Any) -> str:

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from ..kernel.numbers import ZERO
-from ..kernel.statement import Statement
+from ..kernel.statement import Key, Statement
 from .arithmetic import DOUBLES, floats
 from .interior import Iterate
 from .lowrank import leading
@@ -23,7 +23,7 @@ class Floats:
     value: float
     vectors: Mapping[int, Any]
     scalars: Sequence[float]
-    multipliers: Mapping[tuple[str, tuple[int, ...]], Any]
+    multipliers: Mapping[Key, Any]
 
 
 def floats_of(statement: Statement, primal: Iterate, dual: Iterate) -> Floats:

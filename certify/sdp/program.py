@@ -5,17 +5,16 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 from ..kernel.forms import Form, Matrix, Terms, combine, scalar
 from ..kernel.numbers import ONE
 from ..kernel.precision import cached
-from ..kernel.statement import Statement
+from ..kernel.statement import Key, Rule, Statement
 
-Key: TypeAlias = tuple[str, tuple[int, ...]]
 LEVEL = "level"  # the scalar that is maximised, below every metric
 UNIT = "unit"  # the scalar that stands for 1 in a homogeneous program
-METRIC, SIGN = "metric", "sign"  # the rules of the constraints that are not the statement's
+METRIC, SIGN = Rule("search", "metric"), Rule("search", "sign")  # of the constraints that are not the statement's
 
 
 class Cross(NamedTuple):

@@ -7,11 +7,12 @@ from math import prod
 
 import numpy as np
 
+from ..kernel.classes import Family, Sample
 from ..kernel.forms import Expanded, Form
 from ..kernel.numbers import ONE
-from ..kernel.statement import Family, Sample, Statement
+from ..kernel.statement import Key, Rule, Statement
 from .arithmetic import Array, Doubles, floats
-from .program import Key, constraints, solutions
+from .program import constraints, solutions
 from .sdp import Sdp
 
 
@@ -20,35 +21,35 @@ class Pool:
 
     def __init__(self, statement: Statement) -> None:
         self.statement = statement
-        self.lazy = {name: _Pairs(family, statement) for name, family in statement.families.items() if _is_lazy(family)}
+        self.lazy = {rule: _Pairs(family, statement) for rule, family in statement.families.items() if _is_lazy(family)}
         self.size = sum(int(pairs.valid.sum()) for pairs in self.lazy.values())
 
     def fixed_rows(self) -> Iterator[int]:
         """The rows that every program has, by family. A matrix over all samples is counted, not built."""
-        sizes = {f" of {function.name}": len(function.samples) for function in self.statement.functions}
-        for name, family in self.statement.families.items():
+        sizes: dict[str | int, int] = {function.name: len(function.samples) for function in self.statement.functions}
+        for rule, family in self.statement.families.items():
             count = prod(map(len, family.over))
-            if not family.over and (size := sizes.get(name[name.find(" of ") :])):
+            if not family.over and (size := sizes.get(rule.owner)):
                 yield size * (size + 1) // 2
-            elif name not in self.lazy and count:
-                blocks = constraints(self.statement, [(name, tuple(next(iter(over)) for over in family.over))])
+            elif rule not in self.lazy and count:
+                blocks = constraints(self.statement, [(rule, tuple(next(iter(over)) for over in family.over))])
                 rows = sum(len(block.rows()) for block in blocks)
                 yield rows * (count if count > 10**5 else sum(1 for _ in family.choices()))
 
     def first(self) -> list[Key]:
         """The fixed ones, and those between neighbours or with a solution. Most known proofs need no others."""
         families = self.statement.families
-        fixed = [(name, at) for name in families if name not in self.lazy for at in families[name].choices()]
+        fixed = [(rule, at) for rule in families if rule not in self.lazy for at in families[rule].choices()]
         points = solutions(self.statement)
-        for name, pairs in self.lazy.items():
+        for rule, pairs in self.lazy.items():
             samples = list(pairs.family.over[0].values())
             special = np.array([a.vectors[0] in points or a.vectors[0] == a.vectors[1] for a in samples])
             rank = np.cumsum(~special)
-            fixed += pairs.keys(name, (np.abs(rank[:, None] - rank) <= 1) | special[:, None] | special)
+            fixed += pairs.keys(rule, (np.abs(rank[:, None] - rank) <= 1) | special[:, None] | special)
         return fixed
 
     def rest(self, have: Collection[Key]) -> list[Key]:
-        return [key for name, pairs in self.lazy.items() for key in pairs.keys(name, pairs.valid) if key not in have]
+        return [key for rule, pairs in self.lazy.items() for key in pairs.keys(rule, pairs.valid) if key not in have]
 
     def violated(self, sdp: Sdp, gram: Array, F: Array, have: Collection[Key], each: int) -> list[Key]:
         """For each sample, the `each` constraints that the point violates most."""
@@ -63,18 +64,18 @@ class Pool:
                 if isinstance(key, int):
                     scalars[key] = value
             found: list[Key] = []
-            for name, pairs in self.lazy.items():
+            for rule, pairs in self.lazy.items():
                 slack, size = pairs.values(la, gram, scalars)
                 slack = np.where(pairs.valid & (slack < -size * 2.0 ** (8 - la.bits)), slack, 0.0)
-                for rule, at in have:
-                    if rule == name:
+                for other, at in have:
+                    if other == rule:
                         slack[pairs.place[at[0]], pairs.place[at[1]]] = 0.0
                 worst = np.zeros(slack.shape, dtype=bool)
                 for axis in (0, 1):
                     np.put_along_axis(
                         worst, np.argsort(slack, axis=axis).take(range(min(each, len(slack))), axis), True, axis
                     )
-                found += pairs.keys(name, worst & (slack < 0))
+                found += pairs.keys(rule, worst & (slack < 0))
         return found
 
 
@@ -101,8 +102,8 @@ class _Pairs:
         form = family.rule(*(Sample(tuple(side[:-1]), side[-1]) for side in (keys[:width], keys[width:])))
         self.template = Expanded([(ONE, form if isinstance(form, Form) else form[0][0])])
 
-    def keys(self, name: str, chosen: Array) -> list[Key]:
-        return [(name, (self.labels[i], self.labels[j])) for i, j in np.argwhere(chosen & self.valid).tolist()]
+    def keys(self, rule: Rule, chosen: Array) -> list[Key]:
+        return [(rule, (self.labels[i], self.labels[j])) for i, j in np.argwhere(chosen & self.valid).tolist()]
 
     def values(self, la: Doubles, gram: Array, scalars: Array) -> tuple[Array, Array]:
         """The slacks, and the sizes of what was added up in them."""

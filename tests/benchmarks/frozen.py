@@ -33,7 +33,7 @@ def cases(folder):
     """The arguments of `certify.prove` for each case, by name. The random scripts are written to the folder."""
     found = {}
     for kind, file in (("example", "pepit_examples"), ("hard", "hard_cases"), ("range", "range_theorems")):
-        for k, entry in enumerate(json.loads((DATA / f"{file}.json").read_text())):
+        for k, entry in enumerate(json.loads((DATA / f"{file}.json").read_text(encoding="utf-8"))):
             target = entry["target"]
             found[f"{kind} {k:02} {target.rpartition(':')[2]}"] = {
                 "target": str(DATA / target) if ".py:" in target else target,
@@ -84,7 +84,7 @@ def main():
     parser.add_argument("--write", action="store_true")
     parser.add_argument("--certificates", type=Path, help="a folder in which to save each certificate")
     options = parser.parse_args()
-    table, worse = json.loads(TABLE.read_text()) if TABLE.exists() else {}, []
+    table, worse = json.loads(TABLE.read_text(encoding="utf-8")) if TABLE.exists() else {}, []
     with tempfile.TemporaryDirectory() as folder:
         for name, arguments in cases(folder).items():
             if options.words and not any(word in name for word in options.words):

@@ -129,7 +129,7 @@ def with_auxiliary_values(document):
             scale, cost = max(abs(fixed)) or 1, np.array([0.0] * count + [-1.0])
             problem = (cost, csc_matrix(slopes), fixed / scale, [clarabel.PSDTriangleConeT(size)], options)
             *values, least = clarabel.DefaultSolver(csc_matrix((count + 1,) * 2), *problem).solve().x
-            found.append({"rule": name, "at": list(at), "values": [str(F(v * scale)) for v in values]})
+            found.append({"rule": str(name), "at": list(at), "values": [str(F(v * scale)) for v in values]})
             margin = min(margin, least)
     return document | {"witness": document["witness"] | {"auxiliary": found}}, margin
 
@@ -327,12 +327,12 @@ def test_the_rules_are_those_of_the_manual(kind):
     for parameters in variations(kind):
         document = sampled(kind, parameters, answers)
         statement, manual = read(json.dumps(document), Facts()).statement, second.Problem(document["statement"])
-        assert statement.families.keys() == manual.rules.keys()
+        assert set(map(str, statement.families)) == manual.rules.keys()
         for name, constraints in statement.families.items():
-            assert constraints.equality == manual.rules[name][2]
+            assert constraints.equality == manual.rules[str(name)][2]
             for at in list(constraints.choices())[-2:]:
                 ours = [[expanded(form, statement) for form in row] for row in constraints.matrix(at)]
-                assert ours == manual.matrix(name, at), (name, parameters)
+                assert ours == manual.matrix(str(name), at), (name, parameters)
 
 
 @pytest.mark.parametrize("kind", [kind for kind in PLAIN if not any(w in kind for w in ("Loja", "RsiEb", "QG"))])

@@ -13,8 +13,7 @@ import numpy as np
 from ...numbers.floats import Exact, Operation, Rounded, Symbolic, Tracked, is_scalar, tracked
 from ..loader import session
 from .elementary import EXACTLY, STANDARD, elementary
-from .lending import in_floats as in_floats
-from .lending import is_exact_array, settle
+from .lending import in_floats, is_exact_array, settle
 from .lending import lowered as lowered
 from .operators import OPERATORS
 

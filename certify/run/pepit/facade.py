@@ -278,7 +278,7 @@ def interpolator(func: Function, *others: Any, **parameters: Any) -> Any:
     """PEPit's own, which works in floating point on the solved samples."""
     from importlib import import_module
 
-    from ..exact.arrays import in_floats
+    from ..exact.lending import in_floats
 
     result = in_floats(import_module("PEPit.interpolators").SmoothStronglyConvexInterpolator)(
         func, *others, **parameters

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import math
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from ...kernel.forms import Form, Terms
+from ...kernel.statement import Rule
 from ...model.algebra import Expression, Point, null_point
 from ...numbers.convert import to_float
 from ...sdp.program import METRIC
@@ -161,7 +162,7 @@ class Wrapper(_Partial):
         for metric, weight in zip(problem.metrics, self._metric_weights()):
             problem._bound(metric).dual += weight
         stepped = [c for f in problem._functions for step in f._steps for c in step.conditions if c.activated]
-        self._match([c for c in stepped if c not in self._model.hypothesis_of], "step ", "")
+        self._match([c for c in stepped if c not in self._model.hypothesis_of], lambda rule: rule.source == "step")
         for owner in self._members:
             self._share_duals(owner)
 
@@ -171,16 +172,17 @@ class Wrapper(_Partial):
             return
         self._shared[owner] = owner._written
         written = [c for c in owner._written if c.activated and c not in self._model.hypothesis_of]
+        names = []
         for member in (self._members[owner], self._members.get(getattr(owner, "T", None))):
             if member in self._model.members:
-                name = self._model.statement.functions[self._model.members.index(member)].name
-                self._match(written, "", f" of {name}")
+                names.append(self._model.statement.functions[self._model.members.index(member)].name)
+        self._match(written, lambda rule: rule.source == "class" and rule.owner in names)
         if self._members[owner].kind.__name__.endswith("Expensive"):
             for condition in written:
                 condition.dual = _NO_MULTIPLIER if hasattr(condition, "rows") else condition.dual
 
-    def _match(self, conditions: list[Any], prefix: str, suffix: str) -> None:
-        """Each multiplier of the kernel's rules of such names goes to a condition that is a multiple of its own.
+    def _match(self, conditions: list[Any], is_wanted: Callable[[Rule], bool]) -> None:
+        """Each multiplier of a wanted rule of the kernel goes to a condition that is a multiple of its own.
 
         Two matrices of forms are multiples of each other when their values at three random assignments are.
         """
@@ -195,7 +197,7 @@ class Wrapper(_Partial):
             by_size[len(used)].append((direction, size, used, condition))
         directions = {count: np.array([item[0] for item in items]) for count, items in by_size.items()}
         for (rule, at), weight in self._floats.multipliers.items():
-            if not (rule in statement.families and rule.startswith(prefix) and rule.endswith(suffix)):
+            if not is_wanted(rule):
                 continue
             cited, direction, length = probe.direction(statement.families[rule].matrix(at))
             if not len(cited) or len(cited) not in by_size:

@@ -13,14 +13,14 @@ from typing import Any
 from ...export import files
 from ...kernel.errors import InputError
 from ...numbers import values
-from ..attempt import CLAIM
+from ..attempt import CLAIM, merged, options_of
 from ..targets import ModuleFunction, Script, ScriptFunction, target_of
 from . import digests, workers
-from .grid import MOST_POINTS, axis, merged, portable, varies
+from .grid import MOST_POINTS, axis, portable, varies
 from .parcel import Parcel
 from .store import Store
 from .table import RESULT_COLUMNS, Table, cell, column
-from .task import Task, failure, options_of
+from .task import Task, failure
 
 
 def sweep(

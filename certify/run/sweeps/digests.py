@@ -19,7 +19,7 @@ from importlib.util import find_spec, source_from_cache
 from pathlib import Path
 from typing import Any
 
-from ..loader import _is_library
+from ..loader import is_library
 
 Digests = dict[str, str]
 
@@ -33,7 +33,7 @@ _OF_THE_SYSTEM = ("/proc/", "/sys/", "/etc/", "/usr/share/")
 
 
 def is_users(path: str) -> bool:
-    return not _is_library(path)
+    return not is_library(path)
 
 
 def short_hash(content: bytes) -> str:

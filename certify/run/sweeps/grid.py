@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from typing import Any
 
 from ...kernel.errors import InputError
@@ -13,12 +13,6 @@ from ...numbers.text import is_too_long
 from ..targets import Method, Target
 
 MOST_POINTS = 100_000
-
-
-def merged(first: Mapping[str, Any] | None, second: Mapping[str, Any]) -> dict[str, Any]:
-    for key in second.keys() & (first or {}).keys():
-        raise InputError(f"{key} is given twice: keep one value")
-    return {**(first or {}), **second}
 
 
 def varies(target: Target, key: str, value: Any) -> bool:

@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterable, Sequence
 
 from ...export import files
-from ...numbers.text import printable
+from ...export.report import printable
 
 Row = dict[str, str]
 

@@ -12,8 +12,7 @@ from typing import Any
 from ...kernel.errors import CertifyError
 from ...numbers.text import decimal
 from ...result import Result
-from ...search.outcome import Options
-from ..attempt import Request
+from ..attempt import Request, options_of
 from ..loader import turn
 from ..proving import prove
 from ..sources import SUFFIXES
@@ -61,11 +60,7 @@ class Task:
         with self.parcel.opened() as (target, argv, fixed, objects):
             parameters = fixed | {key: objects[key].get(text, text) for key, text in zip(self.axes, point)}
             target = target_of(self.script + target if self.script else target, argv)
-            return prove(Request(target, parameters, self.claim, options_of(**self.effort), verbose=-1))
-
-
-def options_of(solver: str | None = None, **effort: Any) -> Options:
-    return Options(str(solver or "auto").lower(), readable=False, **effort)
+            return prove(Request(target, parameters, self.claim, options_of(readable=False, **self.effort), verbose=-1))
 
 
 def _row(result: Result) -> Row:

@@ -8,13 +8,12 @@ from ...kernel.forms import Form
 from ...kernel.numbers import Number, is_nonnegative, is_positive
 from ...kernel.proof import Proof
 from ...kernel.reals import Real
-from ...kernel.statement import Statement
+from ...kernel.statement import Key, Statement
 from ...kernel.witness import Witness
 from ...proof.flat import counterexample
 from ...proof.natural import remoteness
 from ...proof.squares import text_length, with_squares
 from ...sdp.newton import step_cost
-from ...sdp.program import Key
 from ...sdp.run import Aim, start_run
 from ...sdp.sdp import Sdp
 from .. import policy
@@ -60,7 +59,7 @@ def _fewest_rows(solves: Solves, used: Collection[Key]) -> list[Key]:
     keys = [key for key in dict.fromkeys(block.key for block in blocks) if key in used]
     kinds: dict[tuple[float, str], list[Key]] = {}
     for key in (key for key in keys if key[1]):
-        kinds.setdefault((remoteness(statement, key), key[0]), []).append(key)
+        kinds.setdefault((remoteness(statement, key), str(key[0])), []).append(key)
     groups = [kinds[kind] for kind in sorted(kinds, reverse=True)]
     dropped: set[Key] = set()
     for group in (*groups, *([key] for kind in groups if len(kind) > 1 for key in kind)):

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from ...kernel.numbers import Number
+from ...kernel.statement import Key
 from ...numbers.convert import enclosure
 from ...numbers.recognise import Field, NotFound
 from ...proof.reduction import Lemmas, Recession, reduce_dual, reduce_primal, without_symmetries
@@ -13,7 +14,7 @@ from ...sdp.arithmetic import DOUBLES
 from ...sdp.effort import Effort
 from ...sdp.interior import Iterate
 from ...sdp.newton import step_cost
-from ...sdp.program import Key, constraints, program_of
+from ...sdp.program import constraints, program_of
 from ...sdp.rows import Pool
 from ...sdp.run import Aim, Run, start_run
 from ...sdp.scaling import grown_sizes, natural_sizes

@@ -9,11 +9,11 @@ from ...kernel.certificate import Upper
 from ...kernel.errors import InputError
 from ...kernel.forms import Terms
 from ...kernel.numbers import ONE, ZERO, Number
-from ...kernel.statement import Statement
+from ...kernel.statement import Key, Statement
 from ...numbers import values
 from ...numbers.linear import CONSTANT
 from ...numbers.recognise import NotFound
-from ...sdp.program import METRIC, Block, Key, every_key, program_of
+from ...sdp.program import METRIC, Block, every_key, program_of
 from .domain import Domain
 from .face import Face
 from .upper import Duals
@@ -31,7 +31,7 @@ def checked(domain: Domain, statement: Statement, claim: Number | None, multipli
         rows: list[Terms] = []
         for w in duals.unknowns:
             key = w.block.key
-            if key in given or not key[0].startswith((METRIC, "hypothesis")):
+            if key in given or key[0].source in ("class", "step"):
                 value = given[key][w.i][w.j] if key in given else ZERO
                 if not (domain.evidence.is_weight(value) if w.is_signed else domain.evidence.is_defined(value)):
                     raise NotFound(f"the multiplier of {label(statement, key)!r} is not known to be nonnegative")
@@ -48,7 +48,7 @@ def checked(domain: Domain, statement: Statement, claim: Number | None, multipli
 
 def label(statement: Statement, key: Key) -> str:
     points = _points(statement, key)
-    return f"metric {key[1][0]}" if key[0] == METRIC else key[0] + (f" at {', '.join(points)}" if points else "")
+    return f"metric {key[1][0]}" if key[0] == METRIC else str(key[0]) + (f" at {', '.join(points)}" if points else "")
 
 
 def _names(statement: Statement, key: Key) -> list[str]:
