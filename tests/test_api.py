@@ -17,6 +17,7 @@ from certify.functions import SmoothConvexFunction
 from certify.methods.common import nesterov_sequence
 from certify.numbers import values
 from certify.numbers.convert import enclosure, sympy_text
+from certify.numbers.text import exact_text
 from certify.search import point as prover
 
 
@@ -174,7 +175,7 @@ def test_deeply_nested_bound_is_rounded_outwards_in_text():
     class Bounds:
         upper = lower = deep
 
-    assert report.exact_text(short) == sympy_text(short)
+    assert exact_text(short) == sympy_text(short)
     lower, upper = (sympy.sympify(report.bound_text(Bounds, key)) for key in ("lower", "upper"))
     ball = enclosure(deep, 1000)
     assert fmpq(lower.p, lower.q) < ball.mid().fmpq() - ball.rad().fmpq()

@@ -121,7 +121,7 @@ def conclude(outcome: Outcome, blank: Result, options: Options) -> Result:
     )
     if result.status == "infeasible" and result.claimed:
         notes.append("no instance satisfies the conditions, so there is no worst case to compare with the claim")
-    elif result.verdict == "undecided" and outcome.if_undecided:
+    elif result.theorem and result.theorem.verdict == "undecided" and outcome.if_undecided:
         notes.append(outcome.if_undecided)
     theorem = result.theorem
     bounds = [getattr(theorem, key) for key in report.BOUNDS] if theorem else []

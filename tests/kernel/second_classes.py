@@ -52,12 +52,7 @@ def _function(f, auxiliary):
         yield "value", 1, lambda a: a.f - a.g @ a.x, "= 0"
         yield "support", 2, lambda a, b: (a.g - b.g) @ a.x
     elif kind == "ConvexIndicatorFunction":
-        yield "value", 1, lambda a: a.f, "= 0"
-        yield "normal cone", 2, lambda a, b: b.g @ (b.x - a.x)
-        if f.D is not None:
-            yield "diameter", 2, lambda a, b: f.D * f.D - sq(a.x - b.x)
-        if f.R is not None:
-            yield "radius", 1, lambda a: f.R * f.R - sq(a.x - f.center)
+        yield from _indicator(f)
     elif kind == "RsiEbFunction":
         yield "restricted secant", [stationary, f.samples], lambda s, a: a.g @ (a.x - s.x) - f.mu * sq(a.x - s.x)
         if f.L is not None:
@@ -67,10 +62,7 @@ def _function(f, auxiliary):
         yield "value", [rest], lambda a: a.f - s.f - a.g @ (a.x - s.x) / 2, "= 0"
         yield from _symmetric({k: SimpleNamespace(x=a.x - s.x, g=a.g) for k, a in rest.items()}, mu, L)
     elif kind == "BlockPartition":
-        f.need(not any(sum(a.v[2:], a.v[1]) - a.x for a in f.samples.values()))
-        for j, k in permutations(range(1, int(f.d.a) + 1), 2):
-            if j < k:
-                yield f"blocks {j} and {k}", 2, lambda a, b, j=j, k=k: a.v[j] @ b.v[k], "= 0"
+        yield from _partition(f)
     elif kind.startswith("BlockSmooth"):
         yield from _block_smooth(f, auxiliary(0))
     elif mu is not None:
@@ -82,6 +74,22 @@ def _function(f, auxiliary):
         yield "quadratic growth", [stationary, f.samples], lambda s, a: gap(s, a) - weight * sq(a.g)
     if "Lojasiewicz" in kind:
         yield from _lojasiewicz(f, stationary, s, auxiliary(0), auxiliary(1))
+
+
+def _indicator(f):
+    yield "value", 1, lambda a: a.f, "= 0"
+    yield "normal cone", 2, lambda a, b: b.g @ (b.x - a.x)
+    if f.D is not None:
+        yield "diameter", 2, lambda a, b: f.D * f.D - sq(a.x - b.x)
+    if f.R is not None:
+        yield "radius", 1, lambda a: f.R * f.R - sq(a.x - f.center)
+
+
+def _partition(f):
+    f.need(not any(sum(a.v[2:], a.v[1]) - a.x for a in f.samples.values()))
+    for j, k in permutations(range(1, int(f.d.a) + 1), 2):
+        if j < k:
+            yield f"blocks {j} and {k}", 2, lambda a, b, j=j, k=k: a.v[j] @ b.v[k], "= 0"
 
 
 def _symmetric(samples, mu, L):
