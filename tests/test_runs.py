@@ -258,6 +258,7 @@ def test_threads_do_not_mix_their_problems():
         ("import os; os.fork()", "os.fork"),
         ("import subprocess, sys; subprocess.run([sys.executable, 'late_error.py'])", "another Python program"),
         ("import os; os.system('python3 late_error.py')", "another Python program"),
+        ("import os; os.system('ls s.py; uv run late_error.py > log.py')", "another Python program"),
         ("import runpy; runpy.run_path('override_twice.py')", "PEPit itself"),
         ("import threading; threading.Timer(0, wc, [[]]).start()", "TypeError"),
         ("import multiprocessing as m; m.Process(target=m.Event().wait, args=(2,)).start()", "a worker waits"),
@@ -272,6 +273,34 @@ def test_what_cannot_be_seen_is_refused_even_if_the_script_catches_it(code, caus
     monkeypatch.setattr(processes, "PATIENCE_SECONDS", 0.2)
     with pytest.raises(certify.InputError, match=cause):
         steps(script(f"wc(1)\ntry: {code}\nexcept Exception: pass"))
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="cp")
+def test_a_program_that_only_handles_a_python_file_is_run():
+    assert steps(script("import subprocess\nsubprocess.run(['cp', 's.py', 'copy.py'])\nwc(2)")) == "2"
+    assert Path("copy.py").exists()
+
+
+IN_THREADS = "from concurrent.futures import ThreadPoolExecutor\n{}\nlist(ThreadPoolExecutor(2).map(work, 'ab'))"
+
+
+def test_a_thread_waits_for_a_module_that_another_is_loading():
+    Path("slow.py").write_text("import time\nSTEP = 1\ntime.sleep(0.1)\nSTEP = 2")
+    assert steps(script(IN_THREADS.format("def work(_):\n    from slow import STEP\n    wc(STEP)"))) == "2 2"
+
+
+def test_threads_may_import_modules_that_import_each_other():
+    Path("meeting.py").write_text("import threading\nboth = threading.Barrier(2)")
+    for name, other in ("ab", "ba"):
+        Path(f"{name}.py").write_text(f"import meeting\nmeeting.both.wait(30)\nimport {other}\nSTEP = 2")
+    assert steps(script(IN_THREADS.format("def work(name): wc(__import__(name).STEP)"))) == "2 2"
+
+
+def test_a_package_may_wait_for_threads_that_import_its_modules():
+    Path("pack").mkdir()
+    Path("pack/part.py").write_text("from gdlib import wc")
+    Path("pack/__init__.py").write_text(IN_THREADS.format("def work(_):\n    from .part import wc\n    wc(3)"))
+    assert steps(script("import pack")) == "3 3"
 
 
 def test_a_false_claim_in_a_thread_sets_the_exit_code(command):

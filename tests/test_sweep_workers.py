@@ -115,11 +115,12 @@ def test_a_target_that_cannot_travel_is_refused_with_a_way_out():
 
 
 BUSY = """
-import os, subprocess, sys
+import multiprocessing, os, subprocess
 n = 1
-subprocess.Popen([sys.executable, "-c", "import time; time.sleep(100)"])
+subprocess.Popen(["sleep", "100"])
 open("started", "w").close()
-if os.path.exists("crash") and os.fork():
+if os.path.exists("crash"):
+    manager = multiprocessing.get_context("fork").Manager()  # a fork of the worker, which outlives it
     os._exit(5)
 pow(3, n << 10**7, 10**3000 + 1)  # one long call, during which no other thread runs
 """

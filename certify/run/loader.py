@@ -23,6 +23,7 @@ from typing import Any, NoReturn
 from ..kernel.errors import CertifyError, InputError
 from . import overrides, sources
 from .exact.rewrite import compiled
+from .locks import ModuleLocks
 
 _HOOK = "__session__"
 _CLUSTERS = {"distributed", "ipyparallel", "mpi4py", "ray"}
@@ -60,11 +61,16 @@ def is_library(filename: str) -> bool:
     return bool(installed) or filename.startswith("<frozen") or any(map(path.is_relative_to, _NOT_THE_USERS))
 
 
+def _is_pepits(module: str) -> bool:
+    return module.partition(".")[0] == "PEPit"
+
+
 class Session:
     """All that one run, or a notebook, has loaded."""
 
     def __init__(self) -> None:
         self.modules: dict[str, ModuleType] = {}
+        self._locks = ModuleLocks()
         self.packages: set[str] = set()  # the user's, even if they are installed
         self.sources: dict[str, str] = {}  # the SHA-256 of each of the user's files, as it was run
         self.namespaces: list[ModuleType] = []  # the user's modules, and the script
@@ -72,7 +78,6 @@ class Session:
         self.unused: set[str] = set()  # the parameters that the code has not been given yet
         self.failures: list[BaseException] = []  # which the code may have caught, and which count all the same
         self.twins: dict[Any, Any] = {}
-        self.stock: dict[type, dict[str, Any]] = {}  # PEPit's classes, with their attributes as loaded
         self.array_work = 0
         self.builtins: dict[str, Any] = vars(builtins) | {"__import__": self._import, _HOOK: self}
         self.imported: set[str] = set()  # the libraries that the code has asked for
@@ -176,18 +181,24 @@ class Session:
         if not parent:
             return PathFinder.find_spec(name) or (None if name in sys.modules else find_spec(name))
         # Under its full name, a namespace package would look for its parent in sys.modules.
-        spec = PathFinder.find_spec(name.rpartition(".")[2], getattr(self.load(parent), "__path__", []))
+        spec = PathFinder.find_spec(name.rpartition(".")[2], getattr(self._package(parent), "__path__", []))
         if spec and spec.submodule_search_locations is not None:
             spec.submodule_search_locations = list(spec.submodule_search_locations)
         return spec
 
+    def _package(self, name: str) -> ModuleType:
+        """As in Python, a user's package need not be finished before its modules load: it may be waiting for that."""
+        return self.modules[name] if name in self.modules and not _is_pepits(name) else self.load(name)
+
     def load(self, name: str) -> ModuleType:
-        if name in self.modules:
-            return self.modules[name]
+        if parent := name.rpartition(".")[0]:
+            self._package(parent)
+        with self._locks.holding(name):
+            return self.modules.get(name) or self._load_new(name)
+
+    def _load_new(self, name: str) -> ModuleType:
         parent, _, child = name.rpartition(".")
         spec = self.find(name)
-        if name in self.modules:  # its package has just imported it
-            return self.modules[name]
         if spec is None and name == "PEPit":
             raise InputError("this code needs PEPit: run `pip install 'pep-certify[pepit]'`")
         if spec is None:
@@ -199,7 +210,7 @@ class Session:
         spec.name = name
         module = self.modules[name] = module_from_spec(spec)
         try:
-            if name.partition(".")[0] == "PEPit":
+            if _is_pepits(name):
                 from .pepit.modules import fill
 
                 fill(self, module, spec)
