@@ -55,7 +55,7 @@ np.random.default_rng(0).shuffle(X) | np.random.default_rng(0).shuffle(items) | 
 np.random.default_rng(0).permuted(X, out=X) | np.apply_along_axis(lambda row: row.fill(2) or 0, 0, m) | np.median(X, overwrite_input=True)
 for x in np.nditer(X, op_flags=['readwrite']): x[...] = 2 * x | p = np.ma.array(X); X[0] = 7; r = p[0]; p[1] = 5
 r = scipy.linalg.blas.dscal(2.0, X).sum() | scipy.linalg.blas.daxpy(X, Y) | p = np.asmatrix(m); p[0, 0] = 3; r = (p * p).sum()
-r = X.dtype == float | r = np.issubdtype(X.dtype, np.floating) | r = X.max(), X.argmin(), X.tolist(), X.any() | r = isinstance(X[0].item(), float)
+r = X.dtype == float | r = getattr(X, 'dtype', None) == float | r = np.issubdtype(X.dtype, np.floating) | r = X.max(), X.argmin(), X.tolist(), X.any() | r = isinstance(X[0].item(), float)
 r = np.average(m, weights=X) | r = np.mean(m, axis=0, keepdims=True) | r = np.linalg.norm(m, keepdims=True) | r = np.sum(X[:0]) + 0.5
 r = np.array([X, [1.0]]) | r = np.array(X[0]) + 1 | r = np.linspace(0, 1, 1, retstep=True) | r = X * 1j | r = np.arange(2.0, 0)
 r = np.append(X, np.nan); r = r.max(), np.maximum(r, 1), np.sort(r[::-1]) | r = X / 0 | r = (-abs(X) - 1) ** 0.5 | r = np.unique(m, axis=0)

@@ -89,6 +89,23 @@ class Schedule:
     def halved(self):
         return self.step * 2**-0.5
 
+    @property
+    def third(self):
+        return self.step / 3
+
+    @functools.cached_property
+    def seventh(self):
+        return self.step / 7
+
+
+METHODS = {"short": lambda: descend(1 / 7)}
+
+
+def test_a_function_in_a_container_and_a_property_run_exactly():
+    assert takes_step("1/7", lambda: METHODS["short"]()) and takes_step("1/7", lambda: METHODS.get("short")())
+    assert takes_step("1/(3*sqrt(2))", lambda: descend(Schedule(2).third))
+    assert takes_step("1/(7*sqrt(2))", lambda: descend(Schedule(2).seventh))
+
 
 def test_functions_of_every_kind_run_exactly():
     n = 3

@@ -5,6 +5,7 @@ import math
 import numpy as np
 import pytest
 
+from certify.kernel.errors import InputError
 from certify.kernel.numbers import is_zero
 from certify.numbers.convert import exact, noting_rounded
 from certify.numbers.floats import Exact, Rounded
@@ -179,6 +180,14 @@ def test_numbers_that_only_seem_equal_are_listed():
 def test_a_float32_counts_as_rounded(evaluate):
     third, half = evaluate("h = np.zeros(2, np.float32); h[:] = 1 / 3, 1 / 2; float(h[0]), float(h[1])")
     assert (type(third), type(half)) == (Rounded, Exact)
+    tenth = evaluate("float(np.float32(0.1))")
+    assert (type(tenth), tenth) == (Rounded, float(np.float32(0.1)))
+
+
+def test_asking_whether_a_number_is_numpys_is_refused(evaluate):
+    assert evaluate("isinstance(np.ones(1)[0], (float, np.floating)), isinstance(0.5, np.integer)") == (True, False)
+    with pytest.raises(InputError, match="test for `float`"):
+        evaluate("isinstance(np.ones(1)[0], np.floating)")
 
 
 def test_the_floor_of_a_large_irrational_number_is_exact():

@@ -269,10 +269,9 @@ def tracked(value: Any) -> Any:
         return value
     if isinstance(value, (int, numbers.Rational, fmpq, Real)):
         return Exact(value)
-    nearest = float(value if isinstance(value, float) else str(value))  # a float32 means its own shortest decimal
-    if not math.isfinite(nearest):
+    if not math.isfinite(nearest := float(value)):
         return nearest
-    return Exact(nearest) if is_short(nearest) and nearest == float(value) else Rounded(nearest)
+    return Exact(nearest) if is_short(nearest) else Rounded(nearest)
 
 
 def compute(exactly: Operation, in_floats: Operation, *operands: Any) -> Any:

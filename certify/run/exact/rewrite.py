@@ -19,7 +19,6 @@ _OPERATORS = {
     ast.MatMult: "matmul",
 }
 _DECIMAL = re.compile(r"(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
-_CENSUS = ("counter", "list_of_leaf_points", "list_of_leaf_expressions")
 _KEPT_AS_WRITTEN = ("annotation", "returns", "pattern", "type_params")
 
 
@@ -53,23 +52,24 @@ class Rewriter(ast.NodeTransformer):
         text = typed if _DECIMAL.fullmatch(typed) and float(typed) == node.value else repr(node.value)
         return self._hook("literal", node, ast.copy_location(ast.Constant(text), node))
 
-    def visit_Name(self, node: ast.Name | ast.Attribute) -> ast.expr:
-        self.generic_visit(node)
-        if isinstance(node, ast.Attribute) and node.attr in _CENSUS and isinstance(node.ctx, ast.Load):
-            return self._hook("census", node, node.value, ast.copy_location(ast.Constant(node.attr), node))
-        if isinstance(node, ast.Attribute) and node.attr == "dtype" and isinstance(node.ctx, ast.Load):
-            return self._hook("dtype", node, node.value)
-        if isinstance(node, ast.Attribute) and node.attr in ("flat", "real") and isinstance(node.ctx, ast.Store):
-            node.value = self._hook("storing", node, node.value)
+    def visit_Name(self, node: ast.Name) -> ast.expr:
         return self._hook("see", node, node) if isinstance(node.ctx, ast.Load) else node
 
-    visit_Attribute = visit_Name
+    def visit_Attribute(self, node: ast.Attribute) -> ast.expr:
+        self.generic_visit(node)
+        if not isinstance(node.ctx, ast.Load):
+            if node.attr in ("flat", "real") and isinstance(node.ctx, ast.Store):
+                node.value = self._hook("storing", node, node.value)
+            return node
+        if node.attr.startswith("__"):  # in a class, only the compiler knows its full name
+            return self._hook("see", node, node)
+        return self._hook("attribute", node, node.value, ast.copy_location(ast.Constant(node.attr), node))
 
     def visit_Subscript(self, node: ast.Subscript) -> ast.expr:
         self.generic_visit(node)
         if isinstance(node.ctx, ast.Store):
             node.value = self._hook("storing", node, node.value)
-        return node
+        return self._hook("see", node, node) if isinstance(node.ctx, ast.Load) else node
 
     def visit_UnaryOp(self, node: ast.UnaryOp) -> ast.expr:
         self.generic_visit(node)
@@ -86,10 +86,11 @@ class Rewriter(ast.NodeTransformer):
 
     def visit_Call(self, node: ast.Call) -> ast.expr:
         runs_text = isinstance(node.func, ast.Name) and node.func.id in ("eval", "exec")
+        is_seen = isinstance(node.func, (ast.Name, ast.Attribute, ast.Subscript))
         self.generic_visit(node)
         if runs_text and node.args and not isinstance(node.args[0], ast.Starred):
             node.args[0] = self._hook("source", node, node.args[0])
-        node.func = self._hook("callee", node.func, node.func)
+        node.func = self._hook("callee", node.func, node.func if is_seen else self._hook("see", node.func, node.func))
         return node
 
     def visit_BinOp(self, node: ast.BinOp) -> ast.expr:

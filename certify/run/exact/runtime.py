@@ -14,22 +14,23 @@ from types import BuiltinFunctionType, FunctionType, MethodType
 from typing import Any
 
 from ...kernel.errors import InputError, Undecided
-from ...model.algebra import null_expression, null_point
+from ...model.algebra import Expression, Point, null_expression, null_point
 from ...numbers.convert import noted, refused
-from ...numbers.floats import Exact, Symbolic, Tracked, refuse, tracked
+from ...numbers.floats import Exact, Rounded, Symbolic, Tracked, refuse, tracked
 from ..loader import session
 from ..pepit.facade import CONSTRUCTORS, census
-from . import twins
+from . import recompile
 from .elementary import CONSTANTS, STANDARD, as_float
 from .operators import NUMERICAL, OPERATORS, Updating, is_array, library_of
 
-__all__ = ["Updating", "Watching", "callee", "census", "dtype", "invert", "literal", "see", "source", "storing"]
+__all__ = ["Updating", "Watching", "attribute", "callee", "invert", "literal", "see", "source", "storing"]
 globals().update(OPERATORS)
 
 _REPLACED = STANDARD | {getattr(operator, name): apply for name, apply in OPERATORS.items()}
 _REPLACED[builtins.pow] = lambda a, b, mod=None: OPERATORS["pow"](a, b) if mod is None else builtins.pow(a, b, mod)
 _REPLACED[operator.setitem] = lambda target, key, value: operator.setitem(storing(target), key, value)
-_PLAIN = {int, bool, str, list, tuple, dict, Exact, type(None), type(sys)}
+_PLAIN = {int, bool, str, list, tuple, dict, Exact, Rounded, Point, Expression, type(None), type(sys)}
+_CENSUS = ("counter", "list_of_leaf_points", "list_of_leaf_expressions")
 _FAILS_FOR_FLOATS_TOO = re.compile(r"iterable|len\(\)|subscriptable|integer")
 _IS_NOT_A_NUMBER = re.compile(r"could not convert string|[Ii]nvalid literal|ConversionSyntax")
 
@@ -71,11 +72,11 @@ def see(value: Any) -> Any:
             return getattr(session().load(value.__module__), value.__name__, value)
         if library == "numpy":
             return _numpy(value) if kind is FunctionType else value
-        return twins.of_function(value) if kind is FunctionType else twins.of_class(value)
+        return recompile.of_function(value) if kind is FunctionType else recompile.of_class(value)
     if kind is functools.partial:
         return functools.partial(callee(see(value.func)), *value.args, **value.keywords)
     if kind.__name__ == "_lru_cache_wrapper":
-        return twins.of_cached(value)
+        return recompile.of_cached(value)
     library = library_of(kind)
     if library == "PEPit" and getattr(value, "decomposition_dict", None) == {}:
         return {"Point": null_point, "Expression": null_expression}.get(kind.__name__, value)
@@ -117,13 +118,37 @@ def storing(target: Any) -> Any:
     return target
 
 
-def dtype(value: Any) -> Any:
-    """`value.dtype`, which is float for an exact array."""
-    if is_array(value) or isinstance(value, Tracked):
+def attribute(owner: Any, name: str) -> Any:
+    """`owner.name`."""
+    if name == "dtype" and (is_array(owner) or isinstance(owner, Tracked)):
         from .numpy_calls import dtype_of
 
-        return dtype_of(value)
-    return see(value.dtype)
+        return dtype_of(owner)
+    if name in _CENSUS and isinstance(owner, type):
+        return census(owner, name)
+    if type(owner) not in _PLAIN and (getter := recompile.of_property(owner, name)):
+        return see(getter())
+    return see(getattr(owner, name))
+
+
+def _getattr(owner: Any, name: str, *default: Any) -> Any:
+    try:
+        return attribute(owner, name)
+    except AttributeError:
+        if not default:
+            raise
+        return default[0]
+
+
+def _isinstance(value: Any, kinds: Any) -> bool:
+    if isinstance(value, kinds):
+        return True
+    if isinstance(value, Tracked) and "numpy" in sys.modules and isinstance(sys.modules["numpy"].float64(), kinds):
+        raise refused(InputError("an exact number may be Python's float or NumPy's: test for `float`, which both are"))
+    return False
+
+
+_REPLACED |= {getattr: _getattr, isinstance: _isinstance}
 
 
 def invert(value: Any) -> Any:
@@ -157,4 +182,4 @@ def callee(value: Any) -> Any:
         return _numpy(value)
     if type(value).__name__ == "_lru_cache_wrapper":  # a symbolic number is no key
         return lambda *a, **k: (value.__wrapped__ if Symbolic in map(type, (*a, *k.values())) else value)(*a, **k)
-    return twins.of_callable(value)
+    return recompile.of_callable(value)

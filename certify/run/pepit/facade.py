@@ -242,8 +242,6 @@ class PEP(model.PEP):
 
 def census(owner: Any, name: str) -> Any:
     """`owner.name`, where PEPit's classes count and list the objects of the latest problem."""
-    if not isinstance(owner, type):
-        return getattr(owner, name)
     problem = latest_problem()
     if issubclass(owner, (Function, BlockPartition)) and name == "counter":
         listed = owner.list_of_functions if issubclass(owner, Function) else owner.list_of_partitions

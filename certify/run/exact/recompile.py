@@ -1,4 +1,7 @@
-"""Exact twins of functions and classes that Python has already compiled. A twin shares the original's variables."""
+"""Exact copies of functions and classes that Python has already compiled, as for `certify.prove(function)`.
+
+A copy is compiled again from the rewritten source, and shares the original's variables.
+"""
 
 from __future__ import annotations
 
@@ -10,10 +13,18 @@ from collections.abc import Iterator
 from types import CellType, CodeType, FunctionType, ModuleType
 from typing import Any
 
-from ..loader import session
+from ..loader import Session, session
 from . import runtime
 from .operators import library_of
 from .rewrite import HOOK, compiled
+
+_copies: dict[Session, dict[Any, Any]] = {}
+
+
+def _copies_of_this_run() -> dict[Any, Any]:
+    if (run := session()) not in _copies:
+        run.cleanup.callback(_copies.pop, run, None)
+    return _copies.setdefault(run, {})
 
 
 def _nested(code: CodeType) -> Iterator[CodeType]:
@@ -91,7 +102,7 @@ def _assigns_globals(code: CodeType) -> bool:
 
 def of_function(function: FunctionType, owner: CellType | None = None) -> Any:
     """`owner` holds the class that `super()` is to start from."""
-    code, known = function.__code__, session().twins
+    code, known = function.__code__, _copies_of_this_run()
     if function in known and not owner:
         return known[function]
     is_exact = HOOK in code.co_names or any(constant is runtime for constant in code.co_consts)
@@ -105,23 +116,23 @@ def of_function(function: FunctionType, owner: CellType | None = None) -> Any:
         exchanged = {name: cell for name, cell in cells.items() if name != "__class__" and _holds_code(cell)}
         cells |= {name: CellType() for name in exchanged}
     new = rewritten or code
-    twin = FunctionType(new, variables, None, function.__defaults__, tuple(cells[name] for name in new.co_freevars))
-    twin.__kwdefaults__, twin.__dict__, twin.__module__ = function.__kwdefaults__, vars(function), function.__module__
-    known[twin] = twin
+    copy = FunctionType(new, variables, None, function.__defaults__, tuple(cells[name] for name in new.co_freevars))
+    copy.__kwdefaults__, copy.__dict__, copy.__module__ = function.__kwdefaults__, vars(function), function.__module__
+    known[copy] = copy
     if not owner:
-        known[function] = twin
+        known[function] = copy
     for name, cell in exchanged.items() if rewritten is None else ():
         cells[name].cell_contents = _seen(cell.cell_contents)
-    return twin
+    return copy
 
 
 def of_cached(function: Any) -> Any:
-    """The twin of a function under `functools.cache`, with a cache of its own: the original's holds floats."""
-    known = session().twins
+    """The copy of a function under `functools.cache`, with a cache of its own: the original's holds floats."""
+    known = _copies_of_this_run()
     if function not in known:
-        twin = runtime.see(function.__wrapped__)
-        same = twin is function.__wrapped__
-        known[function] = function if same else functools.lru_cache(**function.cache_parameters())(twin)
+        copy = runtime.see(function.__wrapped__)
+        same = copy is function.__wrapped__
+        known[function] = function if same else functools.lru_cache(**function.cache_parameters())(copy)
     return known[function]
 
 
@@ -129,7 +140,7 @@ def of_class(cls: type) -> type:
     """A class that derives from PEPit's is built again on their counterparts."""
     if not any(library_of(base) == "PEPit" for base in cls.__mro__):
         return cls
-    known = session().twins
+    known = _copies_of_this_run()
     if cls not in known:
         bases, owner = tuple(map(runtime.see, cls.__bases__)), CellType()
 
@@ -145,18 +156,31 @@ def of_class(cls: type) -> type:
     return known[cls]  # type: ignore[no-any-return]
 
 
+def of_property(owner: Any, name: str) -> Any:
+    """Python calls a property itself. If `owner.name` is one that has an exact copy, this gives what reads that."""
+    for cls in type(owner).__mro__:
+        if name in cls.__dict__:
+            found = cls.__dict__[name]
+            is_cached = type(found) is functools.cached_property and name not in vars(owner)
+            getter = found.func if is_cached else found.fget if type(found) is property else None
+            if not isinstance(getter, FunctionType) or (copy := of_function(getter)) is getter:
+                return None
+            return lambda: vars(owner).setdefault(name, copy(owner)) if is_cached else copy(owner)
+    return None
+
+
 def of_callable(value: Any) -> Any:
-    """Python looks up `__init__` and `__call__` itself, so their twins have to be called by hand."""
+    """Python looks up `__init__` and `__call__` itself, so their copies have to be called by hand."""
     is_class = type(value) is type
     method = getattr(value, "__init__", None) if is_class else getattr(type(value), "__call__", None)  # noqa: B004
-    if not isinstance(method, FunctionType) or (twin := of_function(method)) is method:
+    if not isinstance(method, FunctionType) or (copy := of_function(method)) is method:
         return value
     if not is_class:
-        return functools.partial(twin, value)
+        return functools.partial(copy, value)
 
     def construct(*args: Any, **kwargs: Any) -> Any:
         instance = value.__new__(value, *args, **kwargs)
-        twin(instance, *args, **kwargs)
+        copy(instance, *args, **kwargs)
         return instance
 
     return construct
