@@ -63,8 +63,8 @@ def lyapunov(
     The target is a method of the catalogue with fixed coefficients, an `Iteration`, or a function that returns one.
     """
     method, wanted = target_of(target, argv, "iteration"), options_of(solver, digits=digits)
-    request = Request(method, merged(parameters, named), options=wanted, verbose=verbose)
-    return _last(proving.lyapunov(request), verbose)
+    request = Request(method, merged(parameters, named), options=wanted, verbose=verbose, is_lyapunov=True)
+    return _last(proving.prove(request), verbose)
 
 
 def wc_robust_momentum(mu: Any, L: Any, lam: Any, *, solver: str | None = None, verbose: int = 0) -> Result:

@@ -1,5 +1,7 @@
+import inspect
 import math
 import pickle
+import re
 import subprocess
 import sys
 from dataclasses import replace
@@ -37,6 +39,10 @@ def test_import_loads_nothing_and_every_public_name_exists():
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "[]\n"
     assert all(getattr(certify, name) is not None for name in certify.__all__)
     assert all(callable(getattr(certify, name)) for name in ("prove", "check", "sweep", "lyapunov"))
+
+
+def test_type_checkers_see_the_public_names():
+    assert set(re.findall(r"import \w+ as (\w+)", inspect.getsource(certify))) == set(certify.__all__)
 
 
 def test_public_classes_and_steps_are_pepits():

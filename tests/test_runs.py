@@ -347,6 +347,16 @@ def test_a_call_of_prove_in_a_script_is_reported_and_judged(command):
     assert (ended.code, uppers(ended)) == (1, ["1/6", "1/2"])
 
 
+def test_a_call_of_prove_in_a_script_keeps_its_options():
+    text = """
+        import certify
+        for options in ({"upper_only": True}, {"claim": "1/9"}, {}):
+            certify.prove(certify.methods.Builder("halpern")({"n": 1}), **options)
+    """
+    found = [(result.status, result.verdict) for result in certify.prove(script(text)).all]
+    assert found == [("bounded", "undecided"), ("tight", "false"), ("tight", "tight")]
+
+
 def test_solve_returns_none_for_an_unbounded_problem(command):
     ended = command("prove free_value.py --json")
     assert ended.record["status"] == "unbounded" and "no finite bound" in ended.err

@@ -198,7 +198,7 @@ def test_a_script_runs_as_a_program(write):
 def test_a_parameter_overrides_the_assignment_in_a_flat_script(write):
     script = write(FLAT.format("if __name__ == '__main__':\n    n, size = 3, 1\nstep = size / n"))
     assert takes_step("1/7", script, n=7)
-    with pytest.raises(InputError, match="assigns no 'sise'.*did you mean 'size'"):
+    with pytest.raises(InputError, match="assigns no 'sise'.*did you mean size"):
         build(script, sise=1)
 
 
@@ -359,9 +359,9 @@ def test_an_error_in_a_helper_shows_the_helpers_line(write):
     [
         ("absent.py", {}, "no file absent.py"),
         ("absent.module:method", {}, "No module named 'absent'"),
-        ("script.py:methd", {}, "no function 'methd': did you mean 'method'"),
+        ("script.py:methd", {}, "no function 'methd' .did you mean method"),
         ("script.py:method", {}, "needs a value for gamma"),
-        ("script.py:method", {"gama": 1}, "no parameter 'gama': did you mean 'gamma'"),
+        ("script.py:method", {"gama": 1}, "no parameter 'gama' .did you mean gamma"),
         ("a b:c", {}, "is not script.py"),
     ],
 )

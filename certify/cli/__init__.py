@@ -19,7 +19,7 @@ from .arguments import parse_arguments
 from .output import Output, scripts_print_to_stderr, tell
 
 if TYPE_CHECKING:
-    from ..run.sweeps.table import Table
+    from ..run.sweeps.table import SweepTable
 
 PROVED, FALSE, BAD_INPUT, UNDECIDED, INTERRUPTED, PIPE_CLOSED = 0, 1, 2, 3, 130, 141
 
@@ -86,7 +86,7 @@ def _prove(arguments: argparse.Namespace) -> int:
     is_lyapunov = arguments.command == "lyapunov"
     target = target_of(arguments.target, arguments.argv, "iteration" if is_lyapunov else "problem")
     _prepare(arguments, target.file)
-    output = Output(arguments, target.file)
+    output = Output(arguments)
     request = Request(
         target,
         arguments.parameters,
@@ -96,6 +96,7 @@ def _prove(arguments: argparse.Namespace) -> int:
         arguments.multipliers or None,
         verbose=2 * arguments.verbose,
         listener=output,
+        is_lyapunov=is_lyapunov,
     )
 
     def exit_code(has_failed: bool) -> int:
@@ -115,7 +116,7 @@ def _prove(arguments: argparse.Namespace) -> int:
     os._exit = leave  # type: ignore[assignment]
     try:
         with closing(output), scripts_print_to_stderr() as output.descriptor:
-            (proving.lyapunov if is_lyapunov else proving.prove)(request)
+            proving.prove(request)
     except InputError as error:
         tell(str(error))
         return exit_code(has_failed=True)
@@ -218,7 +219,7 @@ def _sweep(arguments: argparse.Namespace) -> int:
     return UNDECIDED if any(row["status"] in ("unknown", "error") for row in table) else PROVED
 
 
-def _tally(table: Table, path: str) -> str:
+def _tally(table: SweepTable, path: str) -> str:
     statuses = [row["status"] for row in table]
     counts = ", ".join(f"{statuses.count(status)} {status}" for status in dict.fromkeys(statuses))
     return printable(f"{path}: {counts}") + "\n"
@@ -226,12 +227,15 @@ def _tally(table: Table, path: str) -> str:
 
 def _list(arguments: argparse.Namespace) -> int:
     from .. import methods
+    from ..methods.signatures import usage
 
     for name in methods.NAMES:
         module = methods.module(name)
         summary, _, rest = (module.__doc__ or "").strip().partition("\n\n")
         bounds, _, source = rest.partition("\nSource: ")
-        print(f"{name} {methods.Builder(name).usage()}", summary, bounds, " ".join(source.split()), sep="\n    ")
+        print(
+            f"{name} {usage(methods.Builder(name).parameters)}", summary, bounds, " ".join(source.split()), sep="\n    "
+        )
         if hasattr(module, "iteration"):
-            print(f"    For `certify lyapunov`: {methods.Builder(name, 'iteration').usage()}")
+            print(f"    For `certify lyapunov`: {usage(methods.Builder(name, 'iteration').parameters)}")
     return PROVED

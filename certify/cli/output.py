@@ -45,8 +45,8 @@ def scripts_print_to_stderr() -> Iterator[int]:
 class Output:
     """Listens to a run. A result that is not final is saved, and printed only if this process is killed."""
 
-    def __init__(self, arguments: argparse.Namespace, script: str | None) -> None:
-        self.arguments, self.script, self.encoding = arguments, script, sys.stdout.encoding
+    def __init__(self, arguments: argparse.Namespace) -> None:
+        self.arguments, self.encoding = arguments, sys.stdout.encoding
         self.results: list[Result] = []
         self.printed, self.descriptor, self.is_pipe_closed = 0, 1, False
         self.keeper: Any = None
@@ -60,14 +60,11 @@ class Output:
         try:
             if self.saved:
                 contents = [each.certificate.data if each.certificate else None for each in self.results]
-                self.saved.write(contents, self._sources(result))
+                self.saved.write(contents, result.sources)
         finally:
             text = self._text(result, len(self.results)).encode(self.encoding, "backslashreplace")
             self._keep(b"" if is_final else text)
             self._print(text if is_final else b"")
-
-    def _sources(self, result: Result) -> list[str]:
-        return [*result.sources, *filter(None, [self.script])]
 
     def _print(self, text: bytes) -> None:
         try:
@@ -114,7 +111,7 @@ class Output:
             if result.theorem and result.theorem.content.witness:
                 from ..export import plot_instance
 
-                files.require_no_source(path, self._sources(result))
+                files.require_no_source(path, result.sources)
                 with files.replacing(path) as draft:
                     plot_instance(result.theorem, draft)
             else:

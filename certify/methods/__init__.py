@@ -6,8 +6,7 @@ A module's docstring is a summary line, what is bounded, and the source.
 from __future__ import annotations
 
 import inspect
-from collections.abc import Callable, Collection, Mapping
-from difflib import get_close_matches
+from collections.abc import Callable, Mapping
 from importlib import import_module
 from types import ModuleType
 from typing import Any, get_type_hints
@@ -16,6 +15,7 @@ from ..kernel.errors import InputError
 from ..kernel.numbers import Number
 from ..kernel.reals import Real
 from ..numbers.convert import exact, is_infinite, is_number
+from .signatures import require_names, suggestion
 
 NAMES = (
     "robust-momentum",
@@ -40,7 +40,7 @@ MOST_STEPS = 1000
 def module(name: str) -> ModuleType:
     if name not in NAMES:
         raise InputError(
-            f"there is no method {name[:60]!r}{_suggestion(name, NAMES)}: "
+            f"there is no method {name[:60]!r}{suggestion(name, NAMES)}: "
             "give one that `certify list` shows, script.py, script.py:function or module:function"
         )
     return import_module(f"{__name__}.{name.replace('-', '_')}")
@@ -62,27 +62,11 @@ class Builder:
     def __reduce__(self) -> tuple[Any, ...]:
         return Builder, (self.name, self.function.__name__)
 
-    def usage(self) -> str:
-        def optional(key: str) -> str:
-            return f"[{key}]" if self.defaults[key] is None else f"[{key}={self.defaults[key]}]"
-
-        return " ".join(optional(key) if key in self.defaults else key for key in self.parameters)
-
     def takes_list(self, key: str) -> bool:
         return self.types.get(key) in (list[Number], list[Number] | None)
 
-    def check_names(self, given: Collection[str]) -> None:
-        takes = f"it takes {self.usage()}"
-        for key in given:
-            if key not in self.parameters:
-                raise InputError(
-                    f"{self.name} has no parameter {key[:40]!r}{_suggestion(key, self.parameters)}: {takes}"
-                )
-        if missing := [key for key in self.parameters if key not in given and key not in self.defaults]:
-            raise InputError(f"{self.name} needs a value for {', '.join(missing)}: {takes}")
-
     def __call__(self, values: Mapping[str, Any]) -> Any:
-        self.check_names(values)
+        require_names(self.name, values, self.parameters)
         return self.function(**{key: self._argument(key, value) for key, value in values.items()})
 
     def _argument(self, key: str, value: Any) -> Any:
@@ -105,9 +89,3 @@ def _number(key: str, value: Any) -> Any:
         found = "a list" if isinstance(value, list) else f"{value!r:.40}"
         raise InputError(f"{key} must be a finite number, not {found}")
     return exact(value)
-
-
-def _suggestion(word: str, known: Collection[str]) -> str:
-    spelling = {name.lower(): name for name in known}
-    close = get_close_matches(word[:60].lower(), spelling, n=1)
-    return f" (did you mean {spelling[close[0]]}?)" if close else ""

@@ -19,7 +19,7 @@ from ..methods.iteration import Iteration
 from ..model.build import Model
 from ..model.problem import PEP
 from ..numbers import values
-from ..numbers.text import is_too_long
+from ..numbers.text import exact_text, is_too_long
 from ..proof.writer import write
 from ..result import Certificate, Result
 from ..search.outcome import Options, Outcome
@@ -38,6 +38,7 @@ class Request:
 
     `where` leaves the parameters that its conditions name symbolic. `verbose` is as in `certify.prove`. `listener` is
     told each result as it comes, and whether it is final: if not, the next call replaces it.
+    `is_lyapunov` asks for the best rate of each `Iteration`, in place of a bound.
     """
 
     target: Target
@@ -48,6 +49,12 @@ class Request:
     multipliers: Any = None
     verbose: int = 0
     listener: Callable[[Result, bool], None] | None = None
+    is_lyapunov: bool = False
+
+    def blank(self, parameters: Mapping[str, str], trace: list[str], has_closed_form: bool) -> Result:
+        """A result that says what was asked, and has nothing proved yet."""
+        claimed = CLAIM if self.claim is not None else CLOSED_FORM if has_closed_form else None
+        return Result(self.target.label, parameters, None, "", claimed=claimed, digits=self.options.digits, trace=trace)
 
     @contextmanager
     def working(self, step: str, trace: list[str]) -> Iterator[Options]:
@@ -90,6 +97,19 @@ def solve(problem: PEP, claim: Number | None, options: Options) -> Outcome:
     problem.model, problem.floats = model, outcome.floats
     _leave_answer(model, outcome.floats)
     return outcome
+
+
+def find_rate(method: PEP, options: Options) -> Outcome:
+    from ..search import lyapunov
+
+    if not isinstance(method, Iteration):
+        raise InputError("lyapunov needs one step of a method: give a function that returns a certify.Iteration")
+    options.progress("searching for a Lyapunov function")
+    return lyapunov.find(method, options)
+
+
+def as_text(rounded: Mapping[float, Number]) -> dict[float, str]:
+    return {float(value): exact_text(number) for value, number in rounded.items()}
 
 
 def _leave_answer(model: Model, floats: Floats | None) -> None:

@@ -1,4 +1,7 @@
-"""A private table of modules: the user's and PEPit's, loaded from rewritten source. Others are imported as usual."""
+"""The session in which users' code runs.
+
+It has a private table of modules: the user's and PEPit's, loaded from rewritten source. Others are imported as usual.
+"""
 
 from __future__ import annotations
 
@@ -14,6 +17,7 @@ import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, ExitStack, chdir, contextmanager
 from contextvars import ContextVar
+from dataclasses import dataclass, field
 from importlib.machinery import ModuleSpec, PathFinder
 from importlib.util import find_spec, module_from_spec, resolve_name
 from pathlib import Path
@@ -47,7 +51,7 @@ def _users_code(source: bytes, filename: str, given: overrides.Overrides | None)
         if isinstance(node, ast.ExceptHandler) and not _OUR_ERRORS.search(ast.unparse(node.type or ast.Pass())):
             node.body.insert(0, sources.inserted(f"{_HOOK}.caught()", node.body[0]))
         elif isinstance(node, ast.If) and "__name__" in overrides.names_in(node.test, ast.Load):
-            node.body.insert(0, sources.inserted(f"{_HOOK}.at_main_part()", node))
+            node.body.insert(0, sources.inserted(f"{_HOOK}.background.at_main_part()", node))
     return compiled(tree, text, filename)
 
 
@@ -65,47 +69,28 @@ def _is_pepits(module: str) -> bool:
     return module.partition(".")[0] == "PEPit"
 
 
-class Session:
-    """All that one run, or a notebook, has loaded."""
+class Loader:
+    """Imports for the code that it has loaded, whose `__import__` is its own."""
 
     def __init__(self) -> None:
         self.modules: dict[str, ModuleType] = {}
-        self._locks = ModuleLocks()
-        self.packages: set[str] = set()  # the user's, even if they are installed
-        self.sources: dict[str, str] = {}  # the SHA-256 of each of the user's files, as it was run
         self.namespaces: list[ModuleType] = []  # the user's modules, and the script
-        self.overrides: overrides.Overrides | None = None
-        self.unused: set[str] = set()  # the parameters that the code has not been given yet
-        self.failures: list[BaseException] = []  # which the code may have caught, and which count all the same
-        self.twins: dict[Any, Any] = {}
-        self.array_work = 0
-        self.builtins: dict[str, Any] = vars(builtins) | {"__import__": self._import, _HOOK: self}
-        self.imported: set[str] = set()  # the libraries that the code has asked for
-        self.before_main: Any = None  # the variables that a spawned process would have
-        self.unfinished: list[Callable[[], Any]] = []  # each waits for a thread or a task
-        self.exit_functions: list[Callable[[], Any]] = []
-        self.at_main_part: Callable[[], None] = lambda: None
+        self.sources: dict[str, str] = {}  # the SHA-256 of each of the user's files, as it was run
+        self.builtins: dict[str, Any] = vars(builtins) | {"__import__": self.import_, _HOOK: self}
+        # PEPit's modules are made by code that needs this one, so `watch.install` brings the function that does it.
+        self.fill_pepit: Callable[[ModuleType, ModuleSpec], None] | None = None
         self.cleanup = ExitStack()
-        self.lock, self.is_over = threading.RLock(), False
-        self._in_thread, self._problem = threading.local(), None
-
-    @property
-    def problem(self) -> Any:
-        """As in PEPit, a new function belongs to the latest problem: this thread's, if it has made one."""
-        return getattr(self._in_thread, "problem", self._problem)
-
-    @problem.setter
-    def problem(self, problem: Any) -> None:
-        self._in_thread.problem = self._problem = problem
+        self._adopted: set[str] = set()  # packages that are the user's, even if they are installed
+        self._locks = ModuleLocks()
 
     def adopt(self, module: str) -> None:
-        self.packages |= {module.partition(".")[0]} - {"certify", "PEPit"}
+        self._adopted |= {module.partition(".")[0]} - {"certify", "PEPit"}
 
     def is_users(self, module: str | None, filename: str) -> bool:
         """Whether code is to run exactly. Its file is then one of the sources."""
         if filename in self.sources:
             return True
-        found = str(module).partition(".")[0] in self.packages or not is_library(filename)
+        found = str(module).partition(".")[0] in self._adopted or not is_library(filename)
         if found and os.path.isfile(filename):
             self.note_source(filename, Path(filename).read_bytes())
         return found
@@ -113,51 +98,25 @@ class Session:
     def note_source(self, filename: str, data: bytes) -> None:
         self.sources[os.path.abspath(filename)] = hashlib.sha256(data).hexdigest()
 
-    def refuse(self, reason: str) -> NoReturn:
-        self.failures.append(error := InputError(reason))
-        raise error
-
-    def caught(self) -> None:
-        """Under PEPit the code would not have met our refusal, so what it does instead is not what was meant."""
-        if isinstance(error := sys.exception(), CertifyError):
-            self.failures.append(error)
-
-    def run_file(self, filename: str, data: bytes, argv: Sequence[str], given: Mapping[str, Any] | None) -> ModuleType:
-        """As a program with the given values of its variables, or with None as a module."""
-        sys.argv, sys.path = [*argv], [os.path.dirname(filename), *sys.path]
-        if filename.endswith(".ipynb"):  # as in Jupyter
-            os.chdir(os.path.dirname(filename))
-            self.builtins["display"] = lambda *objects, **options: print(*objects, sep="\n")
-        module = ModuleType(Path(filename).stem if given is None else "__main__")
-        module.__file__ = filename
-        if given:
-            self.overrides = self.builtins[overrides.HOOK] = overrides.Overrides(given, filename, vars(module))
-            self.unused = self.overrides.pending
-        self._run_users(module, data, filename, self.overrides)
-        return module
-
-    def _run_users(self, module: ModuleType, data: bytes, filename: str, given: Any = None) -> None:
+    def _run_users(
+        self, module: ModuleType, data: bytes, filename: str, given: overrides.Overrides | None = None
+    ) -> None:
         self.note_source(filename, data)
         self.namespaces.append(module)
         # Pickle and dataclasses look a module up in sys.modules. A library of the same name stays there.
         name, other = module.__name__, sys.modules.get(module.__name__)
-        if other is None:
-            self.cleanup.callback(sys.modules.pop, name, None)
-        elif name == "__main__" or name in self.modules:
-            self.cleanup.callback(sys.modules.__setitem__, name, other)
         if other is None or name == "__main__" or name in self.modules:
             sys.modules[name] = module
+            self.cleanup.callback(lambda: sys.modules.update({name: other}) if other else sys.modules.pop(name, None))
         self.execute(module, (_users_code if given else _module_code)(data, filename, given))
 
-    def _import(
+    def import_(
         self, name: str, globals: Any = None, locals: Any = None, fromlist: Sequence[str] | None = (), level: int = 0
     ) -> Any:
         name = resolve_name("." * level + name, globals.get("__package__")) if level else name
         top = name.partition(".")[0]
         if not self.is_private(top):
-            for cluster in _CLUSTERS.intersection(name.split(".")[:2]):
-                self.refuse(f"{cluster} would solve where certify cannot see: use concurrent.futures, or certify sweep")
-            self.imported.add(top)
+            self._before_library(name)
             return builtins.__import__(name, globals, locals, fromlist or ())
         module = self.load(name)
         wanted = getattr(module, "__all__", ()) if "*" in (fromlist or ()) else fromlist or ()
@@ -165,6 +124,9 @@ class Session:
             if not hasattr(module, item) and self.find(f"{name}.{item}"):
                 self.load(f"{name}.{item}")
         return module if fromlist else self.modules[top]
+
+    def _before_library(self, name: str) -> None:
+        """The code is about to import this installed module."""
 
     def is_private(self, top: str) -> bool:
         if top in self.modules or top == "PEPit":
@@ -203,29 +165,97 @@ class Session:
             raise InputError("this code needs PEPit: run `pip install 'pep-certify[pepit]'`")
         if spec is None:
             raise ModuleNotFoundError(f"No module named {name!r}", name=name)
-        if spec.origin and not spec.origin.endswith(".py"):
+        if (spec.origin and not spec.origin.endswith(".py")) or (_is_pepits(name) and not self.fill_pepit):
             return builtins.__import__(name, fromlist=["*"])
-        if self.overrides and os.path.realpath(spec.origin or "") == self.overrides.filename:
-            raise InputError(f"the script is imported as {name}, and that copy would not have the given values")
         spec.name = name
         module = self.modules[name] = module_from_spec(spec)
         try:
-            if _is_pepits(name):
-                from .pepit.modules import fill
-
-                fill(self, module, spec)
+            if self.fill_pepit and _is_pepits(name):
+                self.fill_pepit(module, spec)
             elif spec.origin:
                 self._run_users(module, Path(spec.origin).read_bytes(), spec.origin)
         except BaseException:
             del self.modules[name]
             raise
-        if parent and child not in vars(self.modules[parent]):
-            setattr(self.modules[parent], child, module)
+        if parent in self.modules:
+            vars(self.modules[parent]).setdefault(child, module)
         return module
 
     def execute(self, module: ModuleType, code: CodeType) -> None:
         vars(module)["__builtins__"] = self.builtins
         exec(code, vars(module))
+
+
+@dataclass
+class Background:
+    """What `watch` and `processes` know of the code's threads and processes."""
+
+    unfinished: list[Callable[[], object]] = field(default_factory=list)  # each waits for a thread or a task
+    exit_functions: list[Callable[[], object]] = field(default_factory=list)
+    may_spawn: bool = False
+    before_main: dict[tuple[object, str], object] | None = None  # the variables that a spawned process would have
+    at_main_part: Callable[[], None] = lambda: None
+
+
+class Session(Loader):
+    """One run of the user's code, or a notebook: what it has loaded, and what has happened in it."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.overrides: overrides.Overrides | None = None
+        self.unused: set[str] = set()  # the parameters that the code has not been given yet
+        self.failures: list[BaseException] = []  # which the code may have caught, and which count all the same
+        self.background = Background()
+        self.twins: dict[Any, Any] = {}
+        self.array_work = 0
+        self.lock, self.is_over = threading.RLock(), False  # see `turn`
+        self._in_thread, self._problem = threading.local(), None
+
+    @property
+    def problem(self) -> Any:
+        """As in PEPit, a new function belongs to the latest problem: this thread's, if it has made one."""
+        return getattr(self._in_thread, "problem", self._problem)
+
+    @problem.setter
+    def problem(self, problem: Any) -> None:
+        self._in_thread.problem = self._problem = problem
+
+    def refuse(self, reason: str) -> NoReturn:
+        self.failures.append(error := InputError(reason))
+        raise error
+
+    def caught(self) -> None:
+        """Under PEPit the code would not have met our refusal, so what it does instead is not what was meant."""
+        if isinstance(error := sys.exception(), CertifyError):
+            self.failures.append(error)
+
+    def run_file(self, filename: str, data: bytes, argv: Sequence[str], given: Mapping[str, Any] | None) -> ModuleType:
+        """As a program with the given values of its variables, or with None as a module."""
+        sys.argv, sys.path = [*argv], [os.path.dirname(filename), *sys.path]
+        if filename.endswith(".ipynb"):  # as in Jupyter
+            os.chdir(os.path.dirname(filename))
+            self.builtins["display"] = lambda *objects, **options: print(*objects, sep="\n")
+        module = ModuleType(Path(filename).stem if given is None else "__main__")
+        module.__file__ = filename
+        if given:
+            self.overrides = self.builtins[overrides.HOOK] = overrides.Overrides(given, filename, vars(module))
+            self.unused = self.overrides.pending
+        self._run_users(module, data, filename, self.overrides)
+        return module
+
+    def _run_users(
+        self, module: ModuleType, data: bytes, filename: str, given: overrides.Overrides | None = None
+    ) -> None:
+        if self.overrides and not given and os.path.realpath(filename) == self.overrides.filename:
+            name = module.__name__
+            raise InputError(f"the script is imported as {name}, and that copy would not have the given values")
+        super()._run_users(module, data, filename, given)
+
+    def _before_library(self, name: str) -> None:
+        parts = name.split(".")
+        for cluster in _CLUSTERS.intersection(parts[:2]):
+            self.refuse(f"{cluster} would solve where certify cannot see: use concurrent.futures, or certify sweep")
+        self.background.may_spawn |= parts[0] in ("multiprocessing", "concurrent")
 
 
 _session: ContextVar[Session] = ContextVar("session")

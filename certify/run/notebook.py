@@ -32,7 +32,7 @@ class _Cells(Rewriter):
         self.shell.push({HOOK: runtime}, interactive=False)
         active_solve.set(_solve)
         session().array_work = 0
-        session().unfinished.clear()
+        session().background.unfinished.clear()
         return self.generic_visit(node)
 
 

@@ -34,7 +34,6 @@ from ..model.problem import PEP
 from .exact import runtime
 from .loader import session
 
-Task = Callable[[], Any]
 Variables = dict[tuple[Any, str], Any]  # by the module or class that holds each, and its name
 
 # A task that uses next to no processor time for this long is taken to wait for something that cannot run meanwhile.
@@ -57,7 +56,7 @@ def finish(future: Future[Any]) -> None:
             )
 
 
-def _fill(future: Future[Any], task: Task) -> None:
+def _fill(future: Future[Any], task: Callable[[], Any]) -> None:
     try:
         future.set_result(task())
     except BaseException as error:
@@ -138,18 +137,19 @@ def _copy(value: Any) -> Any:
 
 def remember_start() -> None:
     """A spawned process has the variables as they are before `if __name__ == "__main__"`."""
-    if session().before_main is None and {"multiprocessing", "concurrent"} & session().imported:
-        session().before_main = _copy(_variables())
+    background = session().background
+    if background.may_spawn and background.before_main is None:
+        background.before_main = _copy(_variables())
 
 
-class Worker:
+class PlayedProcess:
     """`context` is multiprocessing's. After `life` tasks, a fresh process takes its place."""
 
     def __init__(self, context: Any = None, initializer: Any = None, arguments: Any = (), life: Any = None) -> None:
         method = getattr(context, "_name", None) or multiprocessing.get_start_method(allow_none=True)
         is_forked = (method or multiprocessing.get_all_start_methods()[0]) == "fork"
         with _one_worker.get():
-            variables = _variables() | ({} if is_forked else session().before_main or {})
+            variables = _variables() | ({} if is_forked else session().background.before_main or {})
             self.start = _copy((variables, initializer and partial(initializer, *arguments)))
         self.life, self.tasks_done = life, 0
 
@@ -179,7 +179,7 @@ class Worker:
                     set_state(state)
         return future
 
-    def _work(self, task: Task) -> Any:
+    def _work(self, task: Callable[[], Any]) -> Any:
         _one_worker.set(threading.Lock())  # for its own workers
         for set_state, state in self.generators:
             set_state(state)
@@ -193,14 +193,14 @@ def submit(original: Any, executor: Any, function: Any, /, *args: Any, **kwargs:
     """For `ProcessPoolExecutor`, which starts no process before its first task."""
     if "worker" not in vars(executor):
         settings = executor._mp_context, executor._initializer, executor._initargs, executor._max_tasks_per_child
-        executor.worker = Worker(*settings)
+        executor.worker = PlayedProcess(*settings)
     return executor.worker.do(partial(function, *args, **kwargs))  # type: ignore[no-any-return]
 
 
 class _Pool(ThreadPool):
     """For `multiprocessing.Pool`. Its thread only hands on what the worker has done."""
 
-    worker: Worker
+    worker: PlayedProcess
 
     def apply_async(self, func: Any, args: Any = (), kwds: Any = None, *others: Any, **callbacks: Any) -> Any:
         done = self.worker.do(partial(func, *args, **kwds or {}))
@@ -223,8 +223,8 @@ def start_pool(original: Any, pool: Any, *args: Any, **kwargs: Any) -> None:
         initargs: Any = (),
         maxtasksperchild: Any = None,
         context: Any = None,
-    ) -> Worker:
-        return Worker(context, initializer, initargs, maxtasksperchild)
+    ) -> PlayedProcess:
+        return PlayedProcess(context, initializer, initargs, maxtasksperchild)
 
     if not isinstance(pool, ThreadPool):
         pool.__class__, pool.worker = _Pool, worker(*args, **kwargs)
@@ -238,7 +238,7 @@ def start_process(original: Any, process: Any) -> None:
     if getattr(process._target, "__module__", None) == "multiprocessing.managers":  # which only holds shared data
         original(process)
         return
-    worker = Worker(multiprocessing.get_context(getattr(process, "_start_method", None)))
+    worker = PlayedProcess(multiprocessing.get_context(getattr(process, "_start_method", None)))
     error: Any = worker.do(partial(type(process).run, process)).exception()
     code = (error.code or 0) if isinstance(error, SystemExit) else int(error is not None)
     if isinstance(error, Exception):
@@ -261,6 +261,6 @@ def call_parallel(original: Any, parallel: Any, tasks: Iterable[Any]) -> Any:
     if parallel.n_jobs == 1 or getattr(parallel._backend, "uses_threads", False):
         return original(parallel, tasks)
     options = parallel._backend_kwargs | getattr(parallel._backend, "backend_kwargs", {})
-    worker = Worker(SimpleNamespace(_name="fork"), options.get("initializer"), options.get("initargs", ()))
+    worker = PlayedProcess(SimpleNamespace(_name="fork"), options.get("initializer"), options.get("initargs", ()))
     results = [worker.do(partial(function, *args, **kwargs)).result() for function, args, kwargs in tasks]
     return iter(results) if parallel.return_generator else results

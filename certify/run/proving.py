@@ -3,149 +3,124 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import replace
-from typing import Any
+from dataclasses import dataclass, replace
 
 from ..kernel.errors import InputError
 from ..kernel.numbers import Number
-from ..methods.iteration import Iteration
 from ..model.problem import PEP
 from ..numbers import values
 from ..numbers.convert import noting_rounded
-from ..numbers.text import exact_text
 from ..result import Result
-from ..search.outcome import Outcome
-from .attempt import CLAIM, CLOSED_FORM, Request, conclude, read_claim, solve
-from .runner import Run, closed_form, current
+from ..search.outcome import Options, Outcome
+from .attempt import CLOSED_FORM, Request, as_text, conclude, find_rate, read_claim, solve
+from .runner import Execution, closed_form, current
 from .targets import BuiltProblem
 
 
 def prove(request: Request) -> list[Result]:
     """A result for each problem that the target solves. An exception carries those before it as `results`."""
     outer = current.get()
-    if outer and outer.prove and not outer.session.is_over:
+    if outer and outer.prove and not outer.session.is_over and not request.is_lyapunov:
         with outer.answering():
-            return outer.prove(request)  # type: ignore[no-any-return]
-    return _Results(request).gathered(_Results.of_bounds)
+            return outer.prove(request)
+    results: list[Result] = []
+
+    def add(result: Result) -> None:
+        result.all = results
+        results.append(result)
+        if request.listener:
+            request.listener(result, True)
+
+    try:
+        with noting_rounded() as rounded:
+            if _is_over_range(request):
+                from .symbolic import prove_over_range
+
+                prove_over_range(request, rounded, add)
+            elif request.multipliers is not None:
+                raise InputError("multipliers are for a proof over a range: give `where`, or --for, too")
+            else:
+                _AtPoint(request, rounded, add).prove()
+    except BaseException as error:
+        error.results = results  # type: ignore[attr-defined]
+        raise
+    return results
 
 
-def lyapunov(request: Request) -> list[Result]:
-    """As `prove`, for each `Iteration` that the target gives."""
-    return _Results(request).gathered(_Results.of_rates)
+def _is_over_range(request: Request) -> bool:
+    given = request.parameters
+    fixed = {key for key, value in given.items() if key not in map(str, values.symbols(value))}
+    free = {str(symbol) for symbol in values.symbols(list(given.values()))} - fixed
+    return bool(request.where or free) and not request.is_lyapunov
 
 
-class _Results:
-    """Concludes each problem as it is solved. The last may yet get a closed form, if the target returns one."""
+@dataclass
+class _Finding:
+    """`blank` says what was asked. `result` is None until the kernel has seen the outcome."""
 
-    run: Run
+    outcome: Outcome
+    blank: Result
+    result: Result | None = None
 
-    def __init__(self, request: Request) -> None:
-        self.request = request
-        self.results: list[Result] = []
-        self.rounded: dict[float, Number] = {}
-        self.claim: Number | None = None
-        self.inner_claim: Number | None = None  # which the code gave to `certify.prove`
-        self.waiting: tuple[Outcome, Result, Result | None] | None = None  # before and after the kernel has seen it
 
-    def gathered(self, work: Callable[[_Results], None]) -> list[Result]:
-        try:
-            try:
-                with noting_rounded() as self.rounded:
-                    work(self)
-            finally:
-                self._settle()
-        except BaseException as error:
-            error.results = self.results  # type: ignore[attr-defined]
-            raise
-        return self.results
+class _AtPoint:
+    """Concludes each problem as it is solved. The latest may wait: the target may yet return a closed form for it."""
 
-    def of_bounds(self) -> None:
-        request = self.request
-        given = request.parameters
-        fixed = {key for key, value in given.items() if key not in map(str, values.symbols(value))}
-        if request.where or {str(symbol) for symbol in values.symbols(list(given.values()))} - fixed:
-            from .symbolic import prove_over_range
-
-            prove_over_range(request, lambda result, run: self._add(self._described(result, run)))
-        elif request.multipliers is not None:
-            raise InputError("multipliers are for a proof over a range: give `where`, or --for, too")
-        else:
-            self._execute(self._bound, self._prove_inside)
-            self._settle(self.run.closed_form, self.run.theoretical_tau)
-
-    def of_rates(self) -> None:
-        self._execute(self._rate)
-
-    def _execute(self, answer: Callable[[PEP], float | None], prove_inside: Any = None) -> None:
-        request = self.request
+    def __init__(self, request: Request, rounded: dict[float, Number], add: Callable[[Result], None]) -> None:
+        self.request, self.add = request, add
         parameters = values.resolve(request.target.completed(request.parameters, request.claim))
         self.claim = read_claim(request.claim, values.numeric(parameters))
-        self.run = Run(request.target, parameters, answer, prove_inside)
-        self.run.execute()
+        prove_inside = None if request.is_lyapunov else self._prove_inside
+        self.run = Execution(request.target, parameters, self._solve, prove_inside, rounded)
+        self.waiting: _Finding | None = None
 
-    def _blank(self, trace: list[str]) -> Result:
-        """A result that says what was asked, and has nothing proved yet."""
-        run = self.run
-        used = {key: values.spelt(value) for key, value in run.parameters.items() if key not in run.session.unused}
-        blank = Result(run.target.label, used, None, "", digits=self.request.options.digits, trace=trace)
-        return self._described(blank, run)
+    def prove(self) -> None:
+        try:
+            self.run.execute()
+        finally:
+            self._settle(self.run.closed_form, self.run.theoretical_tau)
 
-    def _described(self, result: Result, run: Run) -> Result:
-        rounded = {float(value): exact_text(number) for value, number in (self.rounded | run.rounded).items()}
-        return replace(result, rounded=rounded, sources=run.session.sources)
-
-    def _bound(self, problem: PEP) -> float | None:
+    def _solve(self, problem: PEP) -> float | None:
         self._settle()
-        trace: list[str] = []
-        claim = self.inner_claim if self.claim is None else self.claim
-        with self.request.working("building the problem", trace) as options, noting_rounded() as met:
-            closed, shown = closed_form(problem)
-            outcome = solve(problem, closed if claim is None else claim, options)
-            self.run.rounded.update(met)
-            claimed = CLAIM if claim is not None else CLOSED_FORM if closed is not None else None
-            blank = replace(self._blank(trace), claimed=claimed, theoretical_tau=shown)
-            may_wait = self.request.target.may_return() and closed is None
+        request, run, trace = self.request, self.run, list[str]()
+        with request.working("building the problem", trace) as options, noting_rounded() as rounded:
+            if request.is_lyapunov:
+                closed, shown, outcome = None, None, find_rate(problem, options)
+            else:
+                closed, shown = closed_form(problem)
+                outcome = solve(problem, closed if self.claim is None else self.claim, options)
+            run.rounded.update(rounded)
+            used = {key: values.spelt(value) for key, value in run.parameters.items() if key not in run.session.unused}
+            blank = request.blank(used, trace, has_closed_form=closed is not None)
+            blank.theoretical_tau, blank.rounded, blank.sources = shown, as_text(run.rounded), run.session.sources
+            may_wait = request.target.may_return() and closed is None and not request.is_lyapunov
             # Only a listener can use a result that may yet be replaced, and checking it takes time.
-            result = conclude(outcome, blank, options) if self.request.listener or not may_wait else None
-        self.waiting = outcome, blank, result
+            result = conclude(outcome, blank, options) if request.listener or not may_wait else None
+        self.waiting = _Finding(outcome, blank, result)
         if not may_wait:
             self._settle()
-        elif result and self.request.listener:
-            self.request.listener(result, False)
+        elif result and request.listener:
+            request.listener(result, False)
         return float(outcome.floats.value) if outcome.floats else None
 
     def _settle(self, closed: Number | None = None, shown: float | None = None) -> None:
         """Makes the waiting result final, with the closed form that the target returned."""
-        if self.waiting is None:
+        if (found := self.waiting) is None:
             return
-        outcome, blank, result = self.waiting
-        if closed is not None and blank.claimed is None:
-            content = outcome.content and replace(outcome.content, claim=closed)
-            outcome, blank, result = replace(outcome, content=content), replace(blank, claimed=CLOSED_FORM), None
-        if result is None:
+        if closed is not None and found.blank.claimed is None:
+            content = found.outcome.content and replace(found.outcome.content, claim=closed)
+            found = _Finding(replace(found.outcome, content=content), replace(found.blank, claimed=CLOSED_FORM))
+        if found.result is None:
             with self.request.working("checking the certificate", []) as options:
-                result = conclude(outcome, blank, options)
+                found.result = conclude(found.outcome, found.blank, options)
         self.waiting = None
-        self._add(result if shown is None else replace(result, theoretical_tau=shown))
-
-    def _add(self, result: Result) -> None:
-        result.all = self.results
-        self.results.append(result)
-        if self.request.listener:
-            self.request.listener(result, True)
+        self.latest = found.result if shown is None else replace(found.result, theoretical_tau=shown)
+        self.add(self.latest)
 
     def _prove_inside(self, inner: Request) -> list[Result]:
         """The code calls `certify.prove`. Those results are reported too, and our claim comes before its own."""
-        if isinstance(inner.target, BuiltProblem) and not (inner.parameters or inner.where):
-            with self.run.lock:
-                self.inner_claim = read_claim(inner.claim, values.numeric(self.run.parameters))
-                try:
-                    self.run.answer(inner.target.problem)
-                finally:
-                    self.inner_claim = None
-                with self.run.callers_work():
-                    self._settle()
-                return self.results[-1:]
+        if isinstance(inner.target, BuiltProblem) and not (inner.parameters or inner.where or inner.multipliers):
+            return [self._prove_built(inner.target.problem, inner)]
 
         def report(result: Result, is_final: bool) -> None:
             if is_final:
@@ -153,20 +128,25 @@ class _Results:
                     self._settle()
                     self.run.solved.append(None)
                     self.run.session.sources.update(result.sources)
-                    self._add(replace(result))
+                    self.add(replace(result, sources=self.run.session.sources))
 
+        with self.run.lock:  # while another thread is in `_prove_built`, the claim is that of its call
+            claim = inner.claim if self.claim is None else self.claim
         with self.run.callers_work():
-            return prove(replace(inner, claim=inner.claim if self.claim is None else self.claim, listener=report))
+            return prove(replace(inner, claim=claim, listener=report))
 
-    def _rate(self, method: PEP) -> float | None:
-        from ..search import lyapunov
-
-        if not isinstance(method, Iteration):
-            raise InputError("lyapunov needs one step of a method: give a function that returns a certify.Iteration")
-        trace: list[str] = []
-        with self.request.working("searching for a Lyapunov function", trace) as options, noting_rounded() as met:
-            outcome = lyapunov.find(method, options)
-            self.run.rounded.update(met)
-            result = conclude(outcome, self._blank(trace), options)
-        self._add(result)
-        return result.pepit_tau
+    def _prove_built(self, problem: PEP, inner: Request) -> Result:
+        """The problem was built in this run, so it is solved in it: with any claim and options of the call."""
+        with self.run.lock:
+            before = self.request, self.claim
+            if self.claim is None:
+                self.claim = read_claim(inner.claim, values.numeric(self.run.parameters))
+            options = self.request.options if inner.options == Options() else inner.options
+            self.request = replace(self.request, claim=self.claim, options=options)
+            try:
+                self.run.answer(problem)
+                with self.run.callers_work():
+                    self._settle()
+            finally:
+                self.request, self.claim = before
+            return self.latest

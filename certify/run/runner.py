@@ -22,15 +22,16 @@ from ..model.problem import PEP, active_solve
 from ..numbers import values
 from ..numbers.convert import exact, is_number, noting_rounded, to_float
 from ..numbers.floats import Exact, tracked
+from ..result import Result
+from .attempt import Request
 from .loader import Session, new_session
 from .sources import at_line
 from .targets import Target, target_of
 
 T = TypeVar("T")
-Solve = Callable[[PEP], float | None]
 
 # The run whose code is executing, if any.
-current: ContextVar[Run | None] = ContextVar("run", default=None)
+current: ContextVar[Execution | None] = ContextVar("run", default=None)
 
 
 @contextmanager
@@ -42,16 +43,16 @@ def setting(variable: ContextVar[T], value: T) -> Iterator[None]:
         variable.reset(token)
 
 
-def run(target: Any, parameters: Mapping[str, Any], solve: Solve) -> Run:
+def run(target: Any, parameters: Mapping[str, Any], solve: Callable[[PEP], float | None]) -> Execution:
     """Runs any target with these parameters. `solve` answers its calls of `problem.solve()`."""
     found = target_of(target)
-    started = Run(found, values.resolve(found.completed(parameters)), solve)
+    started = Execution(found, values.resolve(found.completed(parameters)), solve)
     started.execute()
     return started
 
 
 @dataclass(eq=False)
-class Run:
+class Execution:
     """`solve` answers the code's calls of `problem.solve()`, one at a time, and `prove` those of `certify.prove`.
 
     `rounded` gathers each rounded float that entered a problem. `closed_form` is None unless it stayed exact.
@@ -59,21 +60,21 @@ class Run:
 
     target: Target
     parameters: Mapping[str, Any]
-    solve: Solve
-    prove: Callable[[Any], Any] | None = None
+    solve: Callable[[PEP], float | None]
+    prove: Callable[[Request], list[Result]] | None = None
     rounded: dict[float, Number] = field(default_factory=dict)
-    closed_form: Number | None = None
-    theoretical_tau: float | None = None
 
     def __post_init__(self) -> None:
         self.session = Session()
         self.solved: list[PEP | None] = []  # None for a target that the code gave to `certify.prove`
-        self.faults: list[BaseException] = []  # of the caller, which are not blamed on the code
-        self.lock = threading.RLock()
-        self._met: dict[float, Number] = {}
+        self.closed_form: Number | None = None
+        self.theoretical_tau: float | None = None
+        self.lock = threading.RLock()  # held during a solve
+        self._our_faults: list[Exception] = []  # which are not blamed on the code
+        self._rounded_so_far: dict[float, Number] = {}  # they count if a solve follows
 
     def execute(self) -> None:
-        with noting_rounded() as self._met:
+        with noting_rounded() as self._rounded_so_far:
             if self.target.is_users_code:
                 returned = self._execute_code()
             else:
@@ -97,7 +98,7 @@ class Run:
                 watch.finish(self.session)
             with self.lock:  # a daemon thread may be in the middle of a solve
                 self.session.is_over = True
-        for fault in self.faults:
+        for fault in self._our_faults:
             raise fault
         if failures := self.session.failures:
             kind = type(failures[-1]) if all(isinstance(error, InputError) for error in failures) else InputError
@@ -127,7 +128,7 @@ class Run:
                 member.declared(lambda _: 0)  # reads the parameters now, so that rounded ones are noted
             with self.lock, self.callers_work():
                 self.solved.append(problem)
-                self.rounded.update(self._met)
+                self.rounded.update(self._rounded_so_far)
                 return self.solve(problem)
 
     @contextmanager
@@ -143,12 +144,13 @@ class Run:
 
     @contextmanager
     def callers_work(self) -> Iterator[None]:
+        """Around what is done for the code, and is no part of it."""
         try:
             with setting(active_solve, None), setting(current, None), noting_rounded():
                 yield
         except Exception as error:
             if not isinstance(error, InputError):
-                self.faults.append(error)
+                self._our_faults.append(error)
             raise
 
     def _explained(self, error: BaseException) -> str:
@@ -157,7 +159,7 @@ class Run:
             return at_line(error.filename, error.lineno, f"{type(error).__name__}: {error.msg}")
         text = str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
         # What lies past the call of `answer` is the caller's code, not the user's.
-        frames = takewhile(lambda at: at[0].f_code is not Run.answer.__code__, walk_tb(error.__traceback__))
+        frames = takewhile(lambda at: at[0].f_code is not Execution.answer.__code__, walk_tb(error.__traceback__))
         places = [
             (frame.f_code.co_filename, line)
             for frame, line in frames

@@ -23,19 +23,19 @@ from ..proof.writer import write
 from ..result import Result
 from ..search import ranges
 from . import watch
-from .attempt import CLAIM, CLOSED_FORM, Request, conclude, read_claim
+from .attempt import Request, as_text, conclude, read_claim
 from .loader import turn
-from .runner import Run, closed_form, setting
+from .runner import Execution, closed_form, setting
 from .targets import BuiltProblem
 
-Problem = tuple[Statement, Number | None]  # with its closed form
+StatementAndClaim = tuple[Statement, Number | None]
 _SIGNS = {"positive": "0 < {}", "nonnegative": "0 <= {}", "negative": "{} < 0", "nonpositive": "{} <= 0"}
 # What `solve()` returns, since there is no one value. The second shows whether a later problem depends on it.
 _STAND_IN, _OTHER_STAND_IN = 1.0, 2.0**-20
 _is_muted = ContextVar("is_muted", default=False)
 
 
-def prove_over_range(request: Request, deliver: Callable[[Result, Run], None]) -> None:
+def prove_over_range(request: Request, rounded: dict[float, Number], add: Callable[[Result], None]) -> None:
     if isinstance(request.target, BuiltProblem):
         raise InputError("a problem that is built has no parameters to range over: give the function that builds it")
     given = request.parameters
@@ -47,21 +47,22 @@ def prove_over_range(request: Request, deliver: Callable[[Result, Run], None]) -
     comparisons(conditions)  # a malformed one is the first thing to report
     if not names:
         raise InputError("the range leaves no parameter symbolic: drop its conditions, or a value that they name")
-    problems = _Problems(request, given, names)
+    problems = _Problems(request, given, names, rounded)
     shown = {key: _text(value) for key, value in problems.fixed.items()}
-    start = Result(request.target.label, shown, None, "", where=conditions, digits=request.options.digits)
     while problems.index < max(problems.count, 1):
         problems.has_closed_form, trace = False, list[str]()
         with request.working("building the problem", trace) as options:
             outcome = ranges.prove_over(
                 problems.build, conditions, options, symbols=free, multipliers=request.multipliers
             )
-            claimed = CLAIM if request.claim is not None else CLOSED_FORM if problems.has_closed_form else None
-            if outcome.content and outcome.content.claim is None and claimed:
-                note = f"{claimed} has a maximum or a branch that is not the same on the whole range: split it"
+            blank = request.blank(shown, trace, problems.has_closed_form)
+            blank.where, blank.symbols = conditions, symbols
+            blank.rounded, blank.sources = as_text(rounded), problems.sources
+            if outcome.content and outcome.content.claim is None and blank.claimed:
+                note = f"{blank.claimed} has a maximum or a branch that is not the same on the whole range: split it"
                 outcome = replace(outcome, notes=[*outcome.notes, note])
-            result = conclude(outcome, replace(start, claimed=claimed, symbols=symbols, trace=trace), options)
-        deliver(result, problems.latest)
+            result = conclude(outcome, blank, options)
+        add(result)
         problems.index += 1
 
 
@@ -105,10 +106,10 @@ def _text(value: Any) -> str:
 class _Problems:
     """The target's problems as functions of the range's names. How many there are shows when it first runs."""
 
-    latest: Run
-
-    def __init__(self, request: Request, given: Mapping[str, Any], names: Sequence[str]) -> None:
-        self.target, self.claim, self.names = request.target, request.claim, names
+    def __init__(
+        self, request: Request, given: Mapping[str, Any], names: Sequence[str], rounded: dict[float, Number]
+    ) -> None:
+        self.target, self.claim, self.names, self.rounded = request.target, request.claim, names, rounded
         self.index, self.count, self.has_closed_form = 0, 0, False
         # A name that the target does not take may serve only to give other values, as q does in mu=q*L.
         used = values.mentioned(list(given.values()))
@@ -116,9 +117,9 @@ class _Problems:
         everything = self.target.completed(dict.fromkeys(self.passed) | dict(given), self.claim)
         symbolic = self.target.spelt(dict.fromkeys(names))
         self.fixed = {key: value for key, value in everything.items() if key not in symbolic}
-        self.rounded: dict[float, Number] = {}
+        self.sources: dict[str, str] = {}
 
-    def build(self, point: Mapping[str, Number]) -> Problem:
+    def build(self, point: Mapping[str, Number]) -> StatementAndClaim:
         known = {name: point[name] for name in self.names}
         parameters = self.target.spelt({name: known[name] for name in self.passed}) | values.resolve(self.fixed, known)
         problems = self._problems(parameters, _STAND_IN)
@@ -140,8 +141,8 @@ class _Problems:
                 raise
             return statement, None
 
-    def _problems(self, parameters: Mapping[str, Any], stand_in: float) -> list[Problem]:
-        found: list[Problem] = []
+    def _problems(self, parameters: Mapping[str, Any], stand_in: float) -> list[StatementAndClaim]:
+        found: list[StatementAndClaim] = []
 
         def record(problem: PEP) -> float:
             for failure in run.session.failures:  # the code caught it, and took a path that no value would take
@@ -161,7 +162,7 @@ class _Problems:
                 found[-1] = found[-1][0], read_claim(inner.claim, values.numeric(parameters))
             return [Result(self.target.label, {}, None, "none", pepit_tau=value)]
 
-        self.latest = run = Run(self.target, parameters, record, record_proof, rounded=self.rounded)
+        run = Execution(self.target, parameters, record, record_proof, rounded=self.rounded)
         try:
             with _muted() if self.target.is_users_code else nullcontext():
                 run.execute()
@@ -169,16 +170,18 @@ class _Problems:
             if len(found) <= self.index:
                 raise
             return found  # only what follows the problem, such as its closed form, branches on a parameter
+        finally:
+            self.sources |= run.session.sources
         if found[-1][1] is None:
             found[-1] = found[-1][0], run.closed_form
         return found
 
 
-def _written(problems: Sequence[Problem]) -> list[str]:
+def _written(problems: Sequence[StatementAndClaim]) -> list[str]:
     return [write(Content(statement)) for statement, _ in problems]
 
 
-class _Output:
+class _FilteredOutput:
     """Standard output, which stays open to the threads that are not muted."""
 
     def __init__(self) -> None:
@@ -194,5 +197,5 @@ class _Output:
 @contextmanager
 def _muted() -> Iterator[None]:
     """The code runs many times, and what it prints comes from the stand-in."""
-    with turn(), redirect_stdout(_Output()), setting(_is_muted, True), setting(watch.keeps_order, True):
+    with turn(), redirect_stdout(_FilteredOutput()), setting(_is_muted, True), setting(watch.keeps_order, True):
         yield

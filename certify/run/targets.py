@@ -13,7 +13,6 @@ import sys
 from collections import Counter
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
-from difflib import get_close_matches
 from functools import cached_property
 from pathlib import Path
 from typing import Any, ClassVar
@@ -21,6 +20,7 @@ from typing import Any, ClassVar
 from .. import methods
 from ..export import files
 from ..kernel.errors import InputError
+from ..methods.signatures import require_names, suggestion, takes_any_name
 from ..model.problem import PEP
 from ..numbers import values
 from ..numbers.convert import is_number
@@ -41,7 +41,7 @@ def target_of(target: Any, arguments: Sequence[Any] = (), part: str = "problem")
     if isinstance(target, Target):
         return target
     if isinstance(target, str):
-        return Method(target, methods.Builder(target, part))
+        return CatalogueMethod(target, methods.Builder(target, part))
     if isinstance(target, PEP):
         return BuiltProblem(type(target).__name__, target)
     if callable(target):
@@ -92,10 +92,6 @@ class Target:
     def takes(self, name: str) -> bool:
         return (names := self.names()) is None or name in names
 
-    def takes_list(self, name: str) -> bool:
-        """Whether a list is known to be one value of this parameter."""
-        return False
-
     def spelt(self, given: Mapping[str, Any]) -> dict[str, Any]:
         """The given parameters under the target's names for them: μ may stand for mu."""
         found = {values.matching_name(name, set(self.names() or ())): value for name, value in given.items()}
@@ -121,18 +117,15 @@ class Target:
 
 
 @dataclass
-class Method(Target):
+class CatalogueMethod(Target):
     builder: methods.Builder
     is_users_code = False
 
     def names(self) -> Collection[str]:
         return self.builder.parameters
 
-    def takes_list(self, name: str) -> bool:
-        return self.builder.takes_list(name)
-
     def completed(self, given: Mapping[str, Any], claim: Any = None) -> dict[str, Any]:
-        self.builder.check_names(given := self.spelt(given))
+        require_names(self.label, given := self.spelt(given), self.builder.parameters)
         return given | {k: value for k, value in self.builder.defaults.items() if k not in given and value is not None}
 
     def call(self, parameters: Mapping[str, Any], session: Session) -> Any:
@@ -159,7 +152,7 @@ class PythonFunction(Target):
 
     def names(self) -> Collection[str] | None:
         wanted = inspect.signature(self.function).parameters
-        return None if any(p.kind is p.VAR_KEYWORD for p in wanted.values()) else wanted
+        return None if takes_any_name(wanted) else wanted
 
     def own_values(self) -> Mapping[str, Any]:
         defaults = {name: p.default for name, p in inspect.signature(self.function).parameters.items()}
@@ -215,8 +208,8 @@ class Script(_InFile):
         found = super().completed(given, claim)
         for name in self.spelt(given):
             if not self.takes(name):
-                hint = _choices(name, list(dict.fromkeys(self.names())))
-                raise InputError(f"{self.label} assigns no {name!r} at its top level{hint} (options go after `--`)")
+                hint = _choices(name, dict.fromkeys(self.names()))
+                raise InputError(f"{self.label} assigns no {name!r} at its top level{hint}; options go after `--`")
             if name not in values.mentioned(list(found.values())) and not overrides.is_read(name, self.tree):
                 raise InputError(f"{self.label} never reads its top-level {name!r}, so a value would change nothing")
         return found
@@ -271,7 +264,7 @@ class ModuleFunction(ScriptFunction):
     def load(self, session: Session) -> Any:
         sys.argv, sys.path = [*self.argv], [os.getcwd(), *sys.path]
         session.adopt(self.argv[0])
-        return session.builtins["__import__"](self.argv[0], fromlist=[self.name])
+        return session.import_(self.argv[0], fromlist=[self.name])
 
 
 def _as_typed(formulas: Mapping[str, ast.expr], may_mention: Collection[str]) -> dict[str, str | None]:
@@ -297,13 +290,8 @@ def _call(function: Callable[..., Any], parameters: Mapping[str, Any], session: 
     from .exact import runtime
 
     title, wanted = getattr(function, "__name__", "the function"), inspect.signature(function).parameters
-    named = [name for name, p in wanted.items() if p.kind not in (p.VAR_KEYWORD, p.VAR_POSITIONAL)]
     arguments = PythonFunction(title, function).spelt(parameters)
-    if not any(p.kind is p.VAR_KEYWORD for p in wanted.values()):
-        for name in arguments.keys() - named:
-            raise InputError(f"{title} has no parameter {name!r}{_choices(name, named)}")
-    if missing := [name for name in named if wanted[name].default is inspect.Parameter.empty and name not in arguments]:
-        raise InputError(f"{title} needs a value for {', '.join(missing)}: give it as {missing[0]}=...")
+    require_names(title, arguments, wanted)
     for name in arguments:
         if line := overrides.line_that_discards(name, function):
             reason = f"{name} was given a value, and {title} assigns another without reading it"
@@ -315,6 +303,5 @@ def _call(function: Callable[..., Any], parameters: Mapping[str, Any], session: 
     return runtime.callee(runtime.see(function))(*leading, **arguments)
 
 
-def _choices(name: str, known: list[str]) -> str:
-    close = get_close_matches(name, known, 1)
-    return f": did you mean {close[0]!r}?" if close else f"; it has {', '.join(known[:20]) or 'none'}"
+def _choices(name: str, known: Collection[str]) -> str:
+    return suggestion(name, known) or f" (it has {', '.join([*known][:20]) or 'none'})"

@@ -29,6 +29,7 @@ from ..model.problem import active_solve
 from . import processes
 from .exact import runtime
 from .loader import Session, session
+from .pepit.modules import fill
 
 # Over a range the code runs many times, and must solve its problems in the same order each time.
 keeps_order = ContextVar("keeps_order", default=False)
@@ -70,13 +71,14 @@ def install(running: Session) -> None:
     for owner, name, replacement in [*_REPLACED, (builtins, "__import__", import_and_watch)]:
         replace(owner, name, replacement)
     watch_libraries()
-    running.at_main_part = processes.remember_start
+    running.background.at_main_part = processes.remember_start
+    running.fill_pepit = functools.partial(fill, running)
 
 
 def finish(running: Session) -> None:
     """What Python does when a program ends: it waits for the threads, and calls the exit functions."""
-    while running.unfinished or running.exit_functions:
-        (running.unfinished or running.exit_functions).pop()()
+    while left := running.background.unfinished or running.background.exit_functions:
+        left.pop()()
 
 
 def _refusing(reason: str) -> Callable[..., NoReturn]:
@@ -133,7 +135,7 @@ def _submit(original: Any, executor: Any, function: Any, /, *args: Any, **kwargs
 def _await(future: Future[Any]) -> Future[Any]:
     if keeps_order.get():
         processes.finish(future)
-    session().unfinished.append(lambda: future.cancelled() or future.exception())
+    session().background.unfinished.append(lambda: future.cancelled() or future.exception())
     return future
 
 
@@ -164,7 +166,7 @@ def _import_module(original: Any, name: str, package: str | None = None) -> Any:
 def _at_exit(original: Any, function: Any, /, *args: Any, **kwargs: Any) -> Any:
     if sys._getframe(2).f_builtins is not session().builtins:  # it is not the script that asks
         return original(function, *args, **kwargs)
-    session().exit_functions.append(functools.partial(function, *args, **kwargs))
+    session().background.exit_functions.append(functools.partial(function, *args, **kwargs))
     return function
 
 

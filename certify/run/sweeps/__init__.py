@@ -19,8 +19,8 @@ from . import digests, workers
 from .grid import MOST_POINTS, axis, portable, varies
 from .parcel import Parcel
 from .store import Store
-from .table import RESULT_COLUMNS, Table, cell, column
-from .task import Task, failure
+from .table import RESULT_COLUMNS, SweepTable, cell, column
+from .task import PointTask, failure
 
 
 def sweep(
@@ -41,7 +41,7 @@ def sweep(
     argv: Sequence[Any] = (),
     parameters: Mapping[str, Any] | None = None,
     **named: Any,
-) -> Table:
+) -> SweepTable:
     """Proves a bound at each point of a grid, and gives a row for each problem that is solved there.
 
     An axis is an entry of `grid`, or a parameter given as "START:STOP:COUNT" or as a `range`. The work goes to `jobs`
@@ -96,7 +96,7 @@ class Sweep:
             script, target = found.file, f":{found.name}" if isinstance(found, ScriptFunction) else ""
         objects = {key: {text: x for text, x in axes[key].items() if not isinstance(x, str)} for key in sorted(axes)}
         parcel = Parcel((target, [*map(str, argv)], fixed, objects))
-        self.task = Task(parcel, script, [*axes], claim, effort, os.getcwd())
+        self.task = PointTask(parcel, script, [*axes], claim, effort, os.getcwd())
         self.always_used: set[str] = set()
         setup = [parcel.digest, claim, options.solver, options.exact, options.upper_only, options.digits]
         if found.is_users_code:
@@ -108,7 +108,7 @@ class Sweep:
             self.always_used = digests.named_in("".join(chain(code, *parcel.lines.values())))
         self.store.resume(digests.short_hash(repr(setup).encode()))
 
-    def table(self) -> Table:
+    def table(self) -> SweepTable:
         """The rows so far, in the order of the grid."""
         return self.store.table(self.points)
 

@@ -32,10 +32,6 @@ _EVENTS = {"open", "os.rename", "os.remove", "os.listdir", "glob.glob", "pathlib
 _OF_THE_SYSTEM = ("/proc/", "/sys/", "/etc/", "/usr/share/")
 
 
-def is_users(path: str) -> bool:
-    return not is_library(path)
-
-
 def short_hash(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()[:16]
 
@@ -58,7 +54,7 @@ def digest(source: str, folder: str = "") -> str:
     name = source.removeprefix("import ")
     with suppress(ValueError):  # a module that was made in memory
         spec = find_spec(name)
-        if spec and spec.origin and (name == "PEPit" or not is_users(spec.origin)):
+        if spec and spec.origin and (name == "PEPit" or is_library(spec.origin)):
             # Not its version: a copy may be edited under one number.
             paths = sorted(map(str, Path(spec.origin).parent.rglob("*.py"))) if spec.parent else [spec.origin]
             return short_hash("".join(map(digest, paths)).encode())
@@ -129,6 +125,6 @@ def recording() -> Iterator[Digests]:
         listener.read = None
         for path, state in read.items():
             is_plain = (state is None or os.path.isfile(path)) and not path.startswith(_OF_THE_SYSTEM)
-            if is_plain and path not in (*written, *sys.path) and is_users(path):
+            if is_plain and path not in (*written, *sys.path) and not is_library(path):
                 found[path] = digest(path)
                 found[path] = found[path] if _state(path) == state else CHANGED

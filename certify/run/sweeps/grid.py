@@ -10,15 +10,15 @@ from ...kernel.numbers import Number
 from ...kernel.reals import Real
 from ...numbers import values
 from ...numbers.text import is_too_long
-from ..targets import Method, Target
+from ..targets import CatalogueMethod, Target
 
 MOST_POINTS = 100_000
 
 
 def varies(target: Target, key: str, value: Any) -> bool:
     is_list = value.lstrip().startswith("[") if isinstance(value, str) else hasattr(value, "__iter__")
-    if is_list and isinstance(target, Method):
-        return not target.takes_list(key)
+    if is_list and isinstance(target, CatalogueMethod):
+        return not target.builder.takes_list(key)
     return isinstance(value, range) or (isinstance(value, str) and ":" in value)
 
 

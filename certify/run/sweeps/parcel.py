@@ -30,6 +30,7 @@ from ...kernel.parser import parse
 from ...kernel.reals import Real
 from ...numbers.floats import Exact, Rounded
 from ...numbers.text import exact_text
+from ..loader import is_library
 from . import digests
 
 _CACHED = type(functools.cache(len))
@@ -99,8 +100,8 @@ def _is_users(module: Any) -> bool:
     if not isinstance(module, ModuleType) or (name := vars(module).get("__name__", "")).partition(".")[0] == "PEPit":
         return False
     if file := vars(module).get("__file__"):
-        return name == "__main__" or (file.endswith(".py") and digests.is_users(file))
-    return name == "__main__" or any(map(digests.is_users, vars(module).get("__path__", ())))
+        return name == "__main__" or (file.endswith(".py") and not is_library(file))
+    return name == "__main__" or not all(map(is_library, vars(module).get("__path__", ())))
 
 
 def _instructions(code: CodeType) -> Iterator[dis.Instruction]:

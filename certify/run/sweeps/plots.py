@@ -10,18 +10,18 @@ from ...kernel.errors import InputError
 from ...numbers.convert import exact, to_float
 
 if TYPE_CHECKING:
-    from .table import Row, Table
+    from .table import SweepRow, SweepTable
 
 _MOST_LABELS = 10
 
 
-def plot_table(table: Table, path: files.Path) -> None:
+def plot_table(table: SweepTable, path: files.Path) -> None:
     files.require_format(path)
     from matplotlib import rc_context
     from matplotlib.figure import Figure
 
     along = max(table.axes, key=lambda axis: len({row[axis] for row in table}))
-    curves: dict[str, list[Row]] = {}
+    curves: dict[str, list[SweepRow]] = {}
     for row in table:
         rest = "".join(f", {axis} = {row[axis]}" for axis in table.axes if axis != along)
         curves.setdefault(rest + (row["problem"] and f", problem {row['problem'].split()[0]}"), []).append(row)

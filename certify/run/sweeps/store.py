@@ -12,7 +12,7 @@ from ...export import files
 from ...kernel.errors import InputError
 from ..sources import SUFFIXES
 from . import digests
-from .table import PROVED_COLUMNS, RESULT_COLUMNS, Row, Table, lines
+from .table import PROVED_COLUMNS, RESULT_COLUMNS, SweepRow, SweepTable, lines
 
 Key = tuple[str, ...]  # a point's cells along the axes
 
@@ -22,7 +22,7 @@ class Store:
         self.columns, self.axes, self.setup = columns, axes, ""
         self.path = None if path is None else os.path.join(os.getcwd(), path)  # the target may change the folder
         self.folder = os.path.realpath(os.path.dirname(self.path) if self.path else os.curdir)
-        self.rows: dict[Key, list[Row]] = {}
+        self.rows: dict[Key, list[SweepRow]] = {}
         self.used: digests.Digests = {}
         if path is not None:
             files.require_writable(path)
@@ -33,8 +33,8 @@ class Store:
             return os.path.relpath(source, self.folder) if os.path.isabs(source) else source
         return source
 
-    def table(self, order: Iterable[Key]) -> Table:
-        return Table(self.columns, self.axes, (row for key in order for row in self.rows.get(key, ())))
+    def table(self, order: Iterable[Key]) -> SweepTable:
+        return SweepTable(self.columns, self.axes, (row for key in order for row in self.rows.get(key, ())))
 
     def is_finished(self, key: Key) -> bool:
         rows = self.rows.get(key)
@@ -42,7 +42,7 @@ class Store:
             return False
         return rows[-1]["problem"] == _place(len(rows), len(rows))  # a kill may have come between two rows
 
-    def add(self, key: Key, rows: Sequence[Row], used: digests.Digests) -> None:
+    def add(self, key: Key, rows: Sequence[SweepRow], used: digests.Digests) -> None:
         used = {self.relative(source): digest for source, digest in sorted(used.items())}
         for source, digest in used.items():
             if digest == digests.CHANGED or self.used.setdefault(source, digest) != digest:
@@ -88,7 +88,7 @@ class Store:
             else:
                 self.used |= used
 
-    def _compared(self, row: Row, now: digests.Digests) -> tuple[digests.Digests, str | None]:
+    def _compared(self, row: SweepRow, now: digests.Digests) -> tuple[digests.Digests, str | None]:
         """The row's sources, and how its model differs from the present one. `now` gathers the present digests."""
         if row["setup"] != self.setup or row.keys() != set(self.columns):
             return {}, "is not from a sweep with this target, folder, fixed parameters and options"
@@ -103,7 +103,7 @@ class Store:
                 return {}, f"was made before {digests.described(source)} changed"
         return used, None
 
-    def _saved_rows(self) -> list[Row]:
+    def _saved_rows(self) -> list[SweepRow]:
         if self.path and self.path.endswith(SUFFIXES):
             raise InputError(f"{self.path} is a name for code, not for a table: choose another file")
         if not (self.path and os.path.isfile(self.path) and os.path.getsize(self.path)):

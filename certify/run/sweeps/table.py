@@ -10,7 +10,7 @@ from collections.abc import Iterable, Sequence
 from ...export import files
 from ...export.report import printable
 
-Row = dict[str, str]
+SweepRow = dict[str, str]
 
 PROVED_COLUMNS = (
     "status",
@@ -46,10 +46,10 @@ def lines(rows: Iterable[Iterable[str]]) -> str:
     return text.getvalue()
 
 
-class Table(list[Row]):
+class SweepTable(list[SweepRow]):
     """A row of text for each problem at each point, by column name. `axes` are the columns that vary."""
 
-    def __init__(self, columns: Sequence[str], axes: Sequence[str], rows: Iterable[Row]) -> None:
+    def __init__(self, columns: Sequence[str], axes: Sequence[str], rows: Iterable[SweepRow]) -> None:
         super().__init__(rows)
         self.columns, self.axes = columns, axes
 

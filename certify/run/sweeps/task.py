@@ -19,13 +19,13 @@ from ..sources import SUFFIXES
 from ..targets import target_of
 from . import digests
 from .parcel import Parcel
-from .table import PROVED_COLUMNS, Row
+from .table import PROVED_COLUMNS, SweepRow
 
 _MOST_NOTE = 500
 
 
 @dataclass(frozen=True)
-class Task:
+class PointTask:
     """It takes and gives only text, which any executor can carry.
 
     The parcel holds the target, its arguments, the fixed parameters, and the values of the axes that are not text.
@@ -39,7 +39,7 @@ class Task:
     effort: Mapping[str, Any]
     folder: str
 
-    def __call__(self, point: Sequence[str]) -> tuple[list[Row], digests.Digests, set[str]]:
+    def __call__(self, point: Sequence[str]) -> tuple[list[SweepRow], digests.Digests, set[str]]:
         """A row for each problem and for an error, the files that were read, and what the code among them names."""
         from threadpoolctl import threadpool_limits
 
@@ -63,7 +63,7 @@ class Task:
             return prove(Request(target, parameters, self.claim, options_of(readable=False, **self.effort), verbose=-1))
 
 
-def _row(result: Result) -> Row:
+def _row(result: Result) -> SweepRow:
     found = result.to_dict()
     for key in ("upper", "lower"):
         bound = getattr(result.theorem, key, None)
@@ -73,7 +73,7 @@ def _row(result: Result) -> Row:
     return row | {"note": _note("; ".join(notes))}
 
 
-def failure(error: BaseException) -> Row:
+def failure(error: BaseException) -> SweepRow:
     cause = str(error) if isinstance(error, CertifyError) else f"{type(error).__name__}: {error}"
     return {"status": "error", "note": _note(cause)}
 

@@ -8,13 +8,14 @@ from __future__ import annotations
 
 import os
 import pickle
-import queue
 import signal
 import sys
 import threading
 from collections.abc import Callable, Generator, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor, as_completed
+from concurrent.futures import Executor, Future, ThreadPoolExecutor, as_completed
 from contextlib import closing, contextmanager, suppress
+from functools import partial
+from io import BufferedReader, BufferedWriter
 from subprocess import PIPE, Popen
 from typing import Any
 
@@ -51,7 +52,7 @@ else:
 
 
 @contextmanager
-def chosen(jobs: int | None, executor: Any, scheduler: str | None) -> Iterator[Any]:
+def chosen(jobs: int | None, executor: Any, scheduler: str | None) -> Iterator[Executor]:
     """The executor that these options ask for. The caller's own executor or Dask client stays open."""
     if sum(choice is not None for choice in (jobs, executor, scheduler)) > 1:
         raise InputError("jobs, executor and scheduler exclude each other: choose one")
@@ -64,11 +65,11 @@ def chosen(jobs: int | None, executor: Any, scheduler: str | None) -> Iterator[A
             yield client.get_executor(pure=False)
     else:
         cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-        with closing(Processes(jobs or cores)) as processes:
+        with closing(_LocalWorkers(jobs or cores)) as processes:
             yield processes
 
 
-def as_finished(task: Callable[[Any], Any], items: Sequence[Any], executor: Any) -> Generator[Any, None, None]:
+def as_finished(task: Callable[[Any], Any], items: Sequence[Any], executor: Executor) -> Generator[Any, None, None]:
     """Each item with its result, or with an exception if its worker failed."""
     futures = {}
     try:
@@ -95,40 +96,35 @@ def _client(address: str) -> Any:
         raise InputError(f"cannot reach a Dask scheduler at {address}: {error}") from None
 
 
-class Processes:
-    """An executor of up to `jobs` local workers, started as they are needed. A thread waits for each busy one."""
+class _LocalWorkers(ThreadPoolExecutor):
+    """Each thread starts a worker process when it first needs one, and hands its calls on to it."""
 
     def __init__(self, jobs: int) -> None:
-        self.threads = ThreadPoolExecutor(jobs)
-        self.idle: queue.SimpleQueue[_Worker] = queue.SimpleQueue()
-        self.running: set[_Worker] = set()
+        super().__init__(jobs)
+        self.workers: dict[int, _Worker] = {}  # by thread
         self.is_closed, self.lock = False, threading.Lock()
 
-    def submit(self, task: Callable[[Any], Any], item: Any) -> Future[Any]:
-        return self.threads.submit(self._call, task, item)
+    def submit(self, task: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Future[Any]:
+        return super().submit(self._call, partial(task, *args, **kwargs))
 
-    def _call(self, task: Callable[[Any], Any], item: Any) -> Any:
-        request = pickle.dumps((task, item))
+    def _call(self, call: Callable[[], Any]) -> Any:
+        request, thread = pickle.dumps(call), threading.get_ident()
         with self.lock:
             if self.is_closed:
                 raise RuntimeError("cancelled")
-            worker = _Worker() if self.idle.empty() else self.idle.get()
-            self.running.add(worker)
+            worker = self.workers[thread] = self.workers.get(thread) or _Worker()
         try:
-            result = worker.ask(request)
+            return worker.ask(request)
         except (EOFError, OSError, pickle.UnpicklingError):
             with self.lock:
-                self.running.discard(worker)
-                raise ChildProcessError(f"the process ended with code {worker.stop()}") from None
-        self.idle.put(worker)
-        return result
+                raise ChildProcessError(f"the process ended with code {self.workers.pop(thread).stop()}") from None
 
     def close(self) -> None:
         with self.lock:
             self.is_closed = True
-            for worker in self.running:
+            for worker in self.workers.values():
                 worker.stop()
-        self.threads.shutdown(cancel_futures=True)
+        self.shutdown(cancel_futures=True)
 
 
 class _Worker:
@@ -156,15 +152,14 @@ class _Worker:
         return int(self.process.wait())
 
 
-def serve(requests: Any, replies: Any) -> None:
+def serve(requests: BufferedReader, replies: BufferedWriter) -> None:
     """The life of a worker."""
     if sys.platform == "win32":
         signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent ends its workers
     else:  # the parent learns of a crash when this pipe closes, so no child may keep it open
         os.register_at_fork(after_in_child=replies.close)
     while requests.peek(1):
-        task, item = pickle.load(requests)
-        result = task(item)
+        result = pickle.load(requests)()
         sys.stdout.flush()
         pickle.dump(result, replies)
         replies.flush()
