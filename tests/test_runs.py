@@ -258,7 +258,7 @@ def test_threads_do_not_mix_their_problems():
         ("import os; os.fork()", "os.fork"),
         ("import subprocess, sys; subprocess.run([sys.executable, 'late_error.py'])", "another Python program"),
         ("import os; os.system('python3 late_error.py')", "another Python program"),
-        ("import os; os.system('ls s.py; uv run late_error.py > log.py')", "another Python program"),
+        ("import os; os.system('ls *.py | xargs -n1 ./launch > log.py')", "another Python program"),
         ("import runpy; runpy.run_path('override_twice.py')", "PEPit itself"),
         ("import threading; threading.Timer(0, wc, [[]]).start()", "TypeError"),
         ("import multiprocessing as m; m.Process(target=m.Event().wait, args=(2,)).start()", "a worker waits"),

@@ -38,7 +38,7 @@ is_out_of_order = ContextVar("is_out_of_order", default=False)
 _RUNS_PYTHON = re.compile(r"\b(i?python[\d.]*(\.exe)?(?![\w./\\-])(?!\W+-m\W+pip)|jupyter|papermill)")
 # Any other mention of a Python file may run it: a shell only writes to one after `>`, and these tools only handle it.
 _NAMES_A_SCRIPT = re.compile(r"\.py\b")
-_HANDLES_FILES = re.compile(r">\s*[\w./-]+|\A(cat|cp|diff|git|grep|ls|mv|rm|sha256sum|touch|wc) [^;&|`$(\n]*")
+_HANDLES_FILES = re.compile(r">\s*[\w./-]+|\A(cat|cp|diff|git|grep|ls|mv|rm|sha256sum|touch|wc) [^;&|`$(\n]*\Z")
 _ITS_OWN_PEPIT = "PEPit itself built this problem, in code that certify did not run: load that code with `import`"
 
 
