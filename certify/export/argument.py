@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from ..kernel import limits
 from ..kernel.certificate import Content, Obligation
-from ..kernel.classes import Sample, UserDefined
+from ..kernel.classes import UserDefined
 from ..kernel.errors import CertifyError
 from ..kernel.forms import Form, Matrix
 from ..kernel.numbers import ONE, Number, is_zero, total
@@ -13,6 +13,7 @@ from ..kernel.parser import parse
 from ..kernel.printer import Printer
 from ..kernel.proof import Multiplier, remainder
 from ..kernel.ranges import Condition, Facts, Range, enter
+from ..kernel.rules import Sample
 from ..kernel.statement import Key, Rule, Statement
 from .document import Display, Paragraph, counted, inline, listed
 from .layout import width

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Container, Iterator, Mapping, Sequence
 
 from ..kernel.certificate import Content
-from ..kernel.classes import Sample, UserDefined
+from ..kernel.classes import UserDefined
 from ..kernel.errors import InputError
 from ..kernel.forms import Form, Hypothesis, Terms, Vec
 from ..kernel.functions import BlockPartition
@@ -14,6 +14,7 @@ from ..kernel.operators import Transpose
 from ..kernel.parser import parse
 from ..kernel.precision import cached
 from ..kernel.ranges import Facts, enter, parameter
+from ..kernel.rules import Sample
 from ..kernel.statement import Rule
 from .layout import width
 from .numerals import Numerals, bracketed

@@ -5,6 +5,8 @@ from collections.abc import Iterator, Sequence
 from ..kernel.check import Theorem
 from ..kernel.forms import Form
 from ..kernel.numbers import ONE, Number, inverse, is_positive, is_zero
+from ..kernel.outline import Outline
+from ..kernel.roles import curvature, is_convex, is_inclusion
 from ..kernel.steps import Step
 from .document import Display, Paragraph, Piece, inline, listed
 from .layout import width
@@ -29,7 +31,7 @@ def _stated(opening: str, rows: Sequence[str], end: str = ".") -> Paragraph:
 class Setting:
     def __init__(self, theorem: Theorem, notation: Notation) -> None:
         self.theorem, self.notation, self.statement = theorem, notation, notation.statement
-        self.outline = theorem.outline(notation)
+        self.outline = Outline(theorem.content, theorem.realisable, theorem.status, notation)
 
     def paragraph(self) -> Paragraph:
         assumed = [*self._range(), *self._objects(), *self._relations(), *self._subproblems()]
@@ -84,16 +86,16 @@ class Setting:
         x, start = notation.vectors[step.point(statement)], notation.combination(step.start.terms if step.start else {})
         if is_positive(step.pull) and not step.directions:
             scaled = [(weight * inverse(step.pull), notation.functions[k]) for weight, k, _ in step.terms]
-            if step.is_inclusion(statement):
+            if is_inclusion(step, statement):
                 marks = [r"\partial " * statement.functions[k].kind.has_values for _, k, _ in step.terms]
                 operators = [(weight, mark + name) for (weight, name), mark in zip(scaled, marks)]
                 whole = notation.number.weighted([(ONE, r"\operatorname{Id}"), *operators])
                 return rf"{x} \in ({whole})^{{-1}}{bracketed(start)}"
             # The proximal point is a single one only if the subproblem is strongly convex.
-            low, total = step.curvature(statement), notation.number.weighted(scaled)
+            low, total = curvature(step, statement), notation.number.weighted(scaled)
             if low is not None and is_positive(low + step.pull) and width(total) < _SUBSCRIPT:
                 return rf"{x} = \operatorname{{prox}}_{{{total}}}{bracketed(start)}"
-        if not step.is_convex(statement):
+        if not is_convex(step, statement):
             return None
         terms: list[tuple[Number, str]] = [(weight, f"{notation.functions[k]}({z})") for weight, k, _ in step.terms]
         centre = bracketed(start) if " " in start or start[0] == "-" else start

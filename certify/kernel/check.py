@@ -4,14 +4,11 @@ from dataclasses import InitVar, dataclass
 
 from . import layers, limits
 from .certificate import Content
-from .describe import PlainText, describe
 from .errors import Rejected, TooLarge, Undecided, require
 from .numbers import Number, is_nonnegative, is_positive, is_zero, total
-from .outline import Notation, Outline
 from .precision import cached
 from .proof import check_proof
 from .reader import read
-from .statement import FIRST_HYPOTHESIS
 
 _CHECKED = object()
 
@@ -20,7 +17,7 @@ _CHECKED = object()
 class Theorem:
     """lower <= worst case <= upper, where they are given. `str` prints the whole theorem.
 
-    `layers` names the parts of the kernel on which it rests.
+    `layers` names the parts of the kernel that checked it.
     """
 
     content: Content
@@ -76,13 +73,11 @@ class Theorem:
             return "loose"
         return "tight" if self.status == "tight" and is_zero(claim - self.upper) else "holds"
 
-    def outline(self, notation: Notation) -> Outline:
-        return Outline(self.content, self.realisable, self.status, notation)
-
     def __str__(self) -> str:
+        from .describe import describe
+
         with limits.budget(timed=True):
-            text = PlainText(self.content)
-            return "\n".join(describe(self.outline(text), text, self.verdict))
+            return "\n".join(describe(self.content, self.realisable, self.status, self.verdict))
 
     def __repr__(self) -> str:
         return f"<Theorem: {self.status}>"
@@ -108,21 +103,15 @@ def check_content(content: Content) -> bool:
     require(bool(statement.metrics), "the statement has no metric")
     require(bool(upper or witness or content.counterexample), "the certificate holds neither a proof nor a witness")
     statement.families  # noqa: B018 - building the constraints checks the steps and the classes' own conditions
-    if recurrence := statement.recurrence:
-        recurrence.validate(statement)
+    if statement.recurrence:
+        statement.recurrence.check_rate(content)
     if upper and upper.bound is not None:
         average = all(map(is_nonnegative, upper.weights)) and is_zero(total(upper.weights) - 1)
         require(average and len(upper.weights) == len(statement.metrics), "the metrics' weights are no average")
-        require(not recurrence or is_nonnegative(upper.bound), "a rate must be nonnegative")
     for obligation in content.obligations():
-        cited = {multiplier.rule for multiplier in obligation.proof.multipliers}
-        require(not (recurrence and FIRST_HYPOTHESIS in cited), "a rate must be proved without the hypothesis V <= 1")
         check_proof(*obligation)
     if not (witness or content.counterexample):
         return False
-    from .witness import check_witness
+    from .witness import check_instances
 
-    if example := content.counterexample:
-        refutes = content.claim is not None and not example.growing and is_positive(example.bound - content.claim)
-        require(refutes and check_witness(statement, example), "the counterexample is not real, or not above the claim")
-    return witness is not None and check_witness(statement, witness)
+    return check_instances(content)

@@ -2,84 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import MISSING, dataclass, fields
 from enum import Enum, auto
-from itertools import product
-from math import prod
-from typing import Annotated, Any, ClassVar, Literal, NamedTuple, Protocol, TypeAlias, dataclass_transform
+from operator import ge, gt, le, lt
+from typing import Annotated, Any, ClassVar, NamedTuple, Protocol, TypeAlias, dataclass_transform
 
-from . import limits
 from .errors import InputError
-from .forms import Form, Matrix, Vec, scalar, vector
-from .numbers import Number
-from .precision import cached
-
-
-@dataclass(frozen=True)
-class Sample:
-    """A point and a subgradient or image there, with the value if there is one. For a partition, a vector's blocks."""
-
-    vectors: tuple[int, ...]
-    value: int | None = None
-
-    @cached
-    def v(self) -> list[Vec]:
-        return [vector(index) for index in self.vectors]
-
-    @property
-    def x(self) -> Vec:
-        return self.v[0]
-
-    @property
-    def g(self) -> Vec:
-        return self.v[1]
-
-    @cached
-    def f(self) -> Form:
-        return scalar(self.value)
-
-
-Samples: TypeAlias = Mapping[int, Sample]
-
-
-@dataclass(frozen=True)
-class Family:
-    """Constraints `rule(*samples)`, one for each choice of a sample from each of `over`.
-
-    The rule gives a form that is >= 0 (or zero, with `equality`), or a matrix that is positive semidefinite.
-    `choose` leaves out choices that say nothing new. "increasing" is for rules symmetric in the first two samples.
-    """
-
-    name: str
-    rule: Callable[..., Form | Matrix]
-    over: Sequence[Samples] = ()
-    equality: bool = False
-    choose: Literal["all", "distinct", "increasing"] = "distinct"
-
-    def matrix(self, at: Sequence[int]) -> Matrix:
-        limits.spend(100)
-        result = self.rule(*(samples[k] for samples, k in zip(self.over, at)))
-        return [[result]] if isinstance(result, Form) else result
-
-    def choices(self) -> Iterator[tuple[int, ...]]:
-        limits.spend(50 * prod(map(len, self.over)))
-        for at in product(*self.over):
-            distinct = len(set(at)) == len(at)
-            if self.choose == "all" or (distinct and (self.choose == "distinct" or at[0] < at[1])):
-                yield at
-
-
-def pairs(name: str, samples: Samples, rule: Callable[[Sample, Sample], Form | Matrix]) -> Family:
-    return Family(name, rule, (samples, samples))
-
-
-def unordered(name: str, samples: Samples, rule: Callable[[Sample, Sample], Form], equality: bool = False) -> Family:
-    return Family(name, rule, (samples, samples), equality, "increasing")
-
-
-def each(name: str, samples: Samples, rule: Callable[[Sample], Form], equality: bool = False) -> Family:
-    return Family(name, rule, (samples,), equality)
+from .forms import Vec
+from .numbers import ONE, ZERO, Number
+from .rules import Family as Family
+from .rules import Sample as Sample
+from .rules import Samples
 
 
 class Kind(Enum):
@@ -108,6 +42,8 @@ class Parameter(NamedTuple):
     is_required: bool  # else it is None unless given
 
 
+_LITERALS = {"0": ZERO, "1": ONE, "inf": None}
+_RELATIONS = {"<": lt, "<=": le, ">": gt, ">=": ge}
 CLASSES: dict[str, type[Class]] = {}  # those of the modules that are loaded
 
 
@@ -116,11 +52,13 @@ CLASSES: dict[str, type[Class]] = {}  # those of the modules that are loaded
 class Class:
     """A set of functions or operators, given by inequalities that the samples of each member satisfy.
 
-    Each subclass is a frozen dataclass, whose fields are its parameters.
+    Each subclass is a frozen dataclass, whose fields are its parameters. Its tables refer to them by `term`.
     """
 
     # Each completes "f is ...". The first that names no infinite or absent {parameter} is used.
     wordings: ClassVar[list[str]]
+    needs: ClassVar[list[str]] = []  # chains such as "0 <= mu <= L", in which a comparison with infinity holds
+    curvature_between: ClassVar[tuple[str, str]] = ("-inf", "inf")
     has_values: ClassVar[bool] = True
     constrains_values: ClassVar[bool] = True  # else a witness's values are not those of the member that it stands for
     sufficient: ClassVar[bool] = True  # samples that satisfy the inequalities come from a member
@@ -138,9 +76,19 @@ class Class:
     def arguments(self) -> list[tuple[str, Kind, Any]]:
         return [(name, kind, getattr(self, name)) for name, kind, _ in self.parameters()]
 
-    def wording(self) -> str:
-        absent = [f"{{{name}}}" for name, _, value in self.arguments() if value is None]
-        return next(text for text in self.wordings if not any(name in text for name in absent))
+    def term(self, text: str) -> Limit:
+        """The value of "0", "1", "inf", a parameter's name, or the negative of one. None is infinite or absent."""
+        name = text.removeprefix("-")
+        value = _LITERALS[name] if name in _LITERALS else getattr(self, name)
+        return value if value is None or name == text else -value
+
+    def __post_init__(self) -> None:
+        for chain in self.needs:
+            words = chain.split()
+            terms = [self.term(word) for word in words[::2]]
+            for left, relation, right in zip(terms, words[1::2], terms[1:]):
+                holds = left is None or right is None or _RELATIONS[relation](left, right)
+                self.need(holds, " and ".join(self.needs))
 
     def need(self, holds: bool, condition: str) -> None:
         if not holds:
@@ -154,7 +102,8 @@ class Class:
 
     def curvature(self) -> tuple[Limit, Limit]:
         """(a, b) such that f - a/2 |x|^2 and b/2 |x|^2 - f are convex for each member. None where there is none."""
-        return None, None
+        low, high = self.curvature_between
+        return self.term(low), self.term(high)
 
     def is_continuous(self) -> bool:
         """Whether the inequalities alone give equal gradients at equal points."""

@@ -3,9 +3,10 @@
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING
 
-from .classes import Class, Context, Family, Finite, Function, Limit, Sample, Samples, pairs, unordered
+from .classes import Class, Context, Finite, Function, Limit
 from .forms import Form
-from .numbers import ONE, ZERO, Number, inverse, is_zero
+from .numbers import ONE, Number, inverse, is_zero
+from .rules import Family, Sample, Samples, pairs, unordered
 
 if TYPE_CHECKING:
     from .witness import Instance
@@ -45,51 +46,35 @@ class Curved(Class):
 
 class ConvexFunction(Curved):
     wordings = ["closed, proper and convex"]
-
-    def curvature(self) -> tuple[Limit, Limit]:
-        return ZERO, None
+    curvature_between = "0", "inf"
 
 
 class StronglyConvexFunction(Curved):
     wordings = ["closed, proper and {mu}-strongly convex"]
     mu: Finite
-
-    def curvature(self) -> tuple[Limit, Limit]:
-        return self.mu, None
+    curvature_between = "mu", "inf"
 
 
 class SmoothConvexFunction(Curved):
     wordings = ["{L}-smooth and convex", "closed, proper and convex"]
     L: Limit
-
-    def __post_init__(self) -> None:
-        self.need(self.L is None or self.L >= 0, "L >= 0")
-
-    def curvature(self) -> tuple[Limit, Limit]:
-        return ZERO, self.L
+    needs = ["L >= 0"]
+    curvature_between = "0", "L"
 
 
 class SmoothStronglyConvexFunction(Curved):
     wordings = ["{L}-smooth and {mu}-strongly convex", "closed, proper and {mu}-strongly convex"]
     mu: Finite
     L: Limit
-
-    def __post_init__(self) -> None:
-        self.need(self.L is None or (self.L > 0 and -self.L <= self.mu <= self.L), "L > 0 and -L <= mu <= L")
-
-    def curvature(self) -> tuple[Limit, Limit]:
-        return self.mu, self.L
+    needs = ["L > 0", "-L <= mu <= L"]
+    curvature_between = "mu", "L"
 
 
 class SmoothFunction(Curved):
     wordings = ["differentiable and {L}-smooth", "differentiable"]
     L: Limit
-
-    def __post_init__(self) -> None:
-        self.need(self.L is None or self.L >= 0, "L >= 0")
-
-    def curvature(self) -> tuple[Limit, Limit]:
-        return (None, None) if self.L is None else (-self.L, self.L)
+    needs = ["L >= 0"]
+    curvature_between = "-L", "L"
 
     def realises(self, function: Function, instance: "Instance") -> bool:
         return self.L is not None or instance.is_single_valued(function)

@@ -7,10 +7,10 @@ from itertools import count
 from typing import TYPE_CHECKING
 
 from .certificate import Content
-from .classes import Sample
 from .forms import Form, Hypothesis, Terms, Vec
 from .numbers import Number, Symbolic
 from .outline import Outline
+from .rules import Sample
 from .steps import Step
 from .text import charged, escaped, quoted, signed_sum
 
@@ -125,9 +125,9 @@ class PlainText:
         return f"{g}{'' if pull == '0' else f' + {pull}'} = {' + '.join(directions) or 0}"
 
 
-def describe(outline: Outline, text: PlainText, verdict: str | None) -> Iterator[str]:
-    """The lines of the theorem, from an outline in this notation."""
-    content, statement = outline.content, text.statement
+def describe(content: Content, realisable: bool, status: str, verdict: str | None) -> Iterator[str]:
+    statement, text = content.statement, PlainText(content)
+    outline = Outline(content, realisable, status, text)
     if content.range:
         conditions = ", ".join([*outline.roots(), *outline.conditions()])
         if point := ", ".join(outline.point()):

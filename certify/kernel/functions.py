@@ -3,23 +3,7 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from .classes import (
-    Class,
-    Context,
-    Family,
-    Finite,
-    Function,
-    FunctionIndex,
-    Limit,
-    Numbers,
-    Option,
-    Sample,
-    Samples,
-    VectorIndex,
-    each,
-    pairs,
-    unordered,
-)
+from .classes import Class, Context, Finite, Function, FunctionIndex, Limit, Numbers, Option, VectorIndex
 from .curved import ConvexFunction as ConvexFunction
 from .curved import SmoothConvexFunction as SmoothConvexFunction
 from .curved import SmoothFunction as SmoothFunction
@@ -29,6 +13,7 @@ from .curved import curved, gap
 from .errors import require
 from .forms import Form, Matrix, Vec, constant, scalar, vector
 from .numbers import inverse, is_positive
+from .rules import Family, Sample, Samples, each, pairs, unordered
 from .spectra import self_adjoint
 
 if TYPE_CHECKING:
@@ -54,9 +39,7 @@ class SmoothConvexLipschitzFunction(SmoothConvexFunction):
         "closed, proper and convex",
     ]
     M: Limit
-
-    def __post_init__(self) -> None:
-        self.need(all(bound is None or bound >= 0 for bound in (self.L, self.M)), "L >= 0 and M >= 0")
+    needs = ["L >= 0", "M >= 0"]
 
     def families(self, samples: Samples, statement: Context) -> Iterator[Family]:
         yield from super().families(samples, statement)
@@ -66,9 +49,7 @@ class SmoothConvexLipschitzFunction(SmoothConvexFunction):
 class ConvexLipschitzFunction(ConvexFunction):
     wordings = ["convex and {M}-Lipschitz", "closed, proper and convex"]
     M: Limit
-
-    def __post_init__(self) -> None:
-        self.need(self.M is None or self.M >= 0, "M >= 0")
+    needs = ["M >= 0"]
 
     def families(self, samples: Samples, statement: Context) -> Iterator[Family]:
         yield from super().families(samples, statement)
@@ -98,9 +79,10 @@ class ConvexIndicatorFunction(ConvexFunction):
     D: Limit = None
     R: Limit = None
     center: VectorIndex = None
+    needs = ["D >= 0", "R >= 0"]
 
     def __post_init__(self) -> None:
-        self.need(all(bound is None or bound >= 0 for bound in (self.D, self.R)), "D >= 0 and R >= 0")
+        super().__post_init__()
         self.need(self.R is None or self.center is not None, "a center for its radius")
 
     def families(self, samples: Samples, statement: Context) -> Iterator[Family]:
@@ -116,9 +98,7 @@ class ConvexIndicatorFunction(ConvexFunction):
 class ConvexQGFunction(ConvexFunction):
     wordings = ["convex, and at most {L}/2 times the squared distance to its minimisers above its minimum", "convex"]
     L: Limit
-
-    def __post_init__(self) -> None:
-        self.need(self.L is None or self.L > 0, "L > 0")
+    needs = ["L > 0"]
 
     def growth(self, best: Sample, a: Sample) -> Form:
         return gap(best, a) if self.L is None else gap(best, a) - a.g.squared() / (2 * self.L)
@@ -142,9 +122,7 @@ class RsiEbFunction(Class):
     constrains_values = False
     mu: Finite
     L: Limit
-
-    def __post_init__(self) -> None:
-        self.need(self.mu >= 0 and (self.L is None or self.mu <= self.L), "0 <= mu <= L")
+    needs = ["0 <= mu <= L"]
 
     def families(self, samples: Samples, statement: Context) -> Iterator[Family]:
         mu, L, over = self.mu, self.L, (minimisers(samples, statement), samples)
@@ -168,12 +146,8 @@ class SmoothStronglyConvexQuadraticFunction(Class):
     ]
     mu: Finite
     L: Limit
-
-    def __post_init__(self) -> None:
-        self.need(self.L is None or self.mu <= self.L, "mu <= L")
-
-    def curvature(self) -> tuple[Limit, Limit]:
-        return self.mu, self.L
+    needs = ["mu <= L"]
+    curvature_between = "mu", "L"
 
     def families(self, samples: Samples, statement: Context) -> Iterator[Family]:
         first, s = next(iter(minimisers(samples, statement).items()))
@@ -189,12 +163,8 @@ class Lojasiewicz(Class):
     sufficient = False
     mu: Finite
     L: Finite
-
-    def __post_init__(self) -> None:
-        self.need(0 < self.mu <= self.L, "0 < mu <= L")
-
-    def curvature(self) -> tuple[Limit, Limit]:
-        return -self.L, self.L
+    needs = ["0 < mu <= L"]
+    curvature_between = "-L", "L"
 
     def families(self, samples: Samples, statement: Context) -> Iterator[Family]:
         over = (samples, minimisers(samples, statement))

@@ -3,16 +3,14 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import Literal, get_args
 
-Layer = Literal["core", "further functions", "operators", "algebraic numbers", "witnesses", "ranges", "loops"]
-LAYERS: tuple[Layer, ...] = get_args(Layer)
+LAYERS = ("core", "matrices", "formulas", "functions", "operators", "algebraic numbers", "witnesses", "ranges", "loops")
 
-_used: ContextVar[set[Layer]] = ContextVar("used")
+_used: ContextVar[set[str]] = ContextVar("used")
 
 
 @contextmanager
-def recording() -> Iterator[set[Layer]]:
+def recording() -> Iterator[set[str]]:
     token = _used.set({"core"})
     try:
         yield _used.get()
@@ -20,5 +18,5 @@ def recording() -> Iterator[set[Layer]]:
         _used.reset(token)
 
 
-def note(*layers: Layer) -> None:
+def note(*layers: str) -> None:
     _used.get(set()).update(layers)

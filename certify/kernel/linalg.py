@@ -7,8 +7,9 @@ from flint import arb, arb_mat, ctx
 
 from . import limits
 from .forms import Terms, add_into
-from .numbers import Number, ball, inverse, is_parametric, is_positive, is_zero
+from .numbers import ONE, Number, ball, inverse, is_parametric, is_positive, is_zero, precisions
 from .precision import working_precision
+from .statement import Statement
 
 
 def squares_of(matrix: Sequence[Sequence[Number]]) -> list[tuple[int, Number, Terms]] | None:
@@ -26,6 +27,10 @@ def squares_of(matrix: Sequence[Sequence[Number]]) -> list[tuple[int, Number, Te
                 add_into(rows[j], {i: value for i, value in row.items() if i >= j}, -factor)
         squares.append((k, row[k], line))
     return squares
+
+
+def is_symmetric(matrix: Sequence[Sequence[Number]]) -> bool:
+    return all(is_zero(row[j] - matrix[j][i]) for i, row in enumerate(matrix) for j in range(i))
 
 
 def is_semidefinite(matrix: Sequence[Sequence[Number]]) -> bool:
@@ -48,6 +53,32 @@ def is_definite(rows: list[list[arb]]) -> bool | None:
     charge_product(len(rows), half, half)
     solved = arb_mat(top).solve(side, nonstop=True)
     return is_definite((arb_mat([row[half:] for row in rows[half:]]) - side.transpose() * solved).tolist())
+
+
+def is_definite_on(statement: Statement, gram: Mapping[int, Terms], axes: Sequence[int]) -> bool:
+    """Whether the sum of gram[i][j] <v_i, v_j> is positive definite in the free vectors `axes`, the others being 0."""
+    limits.at_most(len(axes), limits.FREE_VECTORS, "the number of free vectors")
+    limits.hold(4 * len(axes) * len(statement.vectors))
+    column, width = {index: k for k, index in enumerate(axes)}, len(axes)
+    for precision in precisions(limits.PRECISION // 4):
+        # A chain of definitions can widen the balls at each link. That part is cheap, so it gets more bits.
+        with working_precision(precision + len(statement.definitions)):
+            lines = ball_coordinates(statement, {index: {index: ONE} for index in statement.free}, column)
+        with working_precision(precision):
+            images = stacked([ball_combination(row, lines, width) for row in gram.values()], width)
+            charge_product(width, len(gram), width)
+            matrix = stacked([lines[index] for index in gram], width).transpose() * images
+            if (answer := is_definite(matrix.tolist())) is not None:
+                return answer
+    return False
+
+
+def ball_coordinates(statement: Statement, free: Mapping[int, Terms], columns: Mapping[Any, int]) -> dict[int, arb_mat]:
+    """`Statement.forward` in balls: a line for each vector, on the keys of `columns`."""
+    lines = {index: ball_rows([row], columns) for index, row in free.items()}
+    for index, definition in statement.definitions.items():
+        lines[index] = ball_combination(definition, lines, len(columns))
+    return lines
 
 
 def ball_rows(weights: Sequence[Mapping[Any, Number]], columns: Mapping[Any, int]) -> arb_mat:

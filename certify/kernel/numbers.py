@@ -4,54 +4,43 @@ A number is a rational, `fmpq`, or is `Symbolic`: irrational, or a function of p
 kind, and hands the second to reals.py, which a file of rationals never loads.
 """
 
-from __future__ import annotations
-
-from abc import abstractmethod
+import re
 from collections.abc import Iterable
 from functools import reduce
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, TypeAlias
 
-from flint import arb, fmpq
+from flint import arb, fmpq, fmpz
 
 from . import limits
 from .errors import InputError
 
 ZERO, ONE = fmpq(0), fmpq(1)
 BASE_PRECISION = 256
+FUNCTIONS = ("sqrt", "exp", "log", "cos", "sin")
+RESERVED = {*FUNCTIONS, "rootof", "pi", "inf"}  # the words of formulas
+_FRACTION = re.compile(r"(-?[0-9]{1,9999})(?:/([1-9][0-9]{0,9999}))?")
 
 
-class Symbolic:
-    """What the core asks of a number that is not a plain rational, besides arithmetic and comparisons."""
+class NotRational:
+    """The base of `reals.Real`, by which the core knows such a number without loading that module."""
 
     __slots__ = ()
-    scope: Any  # the values that its parameters may take, or None if it has none
-
-    @abstractmethod
-    def is_zero(self) -> bool: ...
-
-    @abstractmethod
-    def sign(self) -> int | None: ...
-
-    @abstractmethod
-    def is_nonnegative(self) -> bool: ...
-
-    @abstractmethod
-    def inverse(self) -> Number: ...
-
-    @abstractmethod
-    def as_constant(self) -> Number:
-        """The same value, in the shape that suits a name which a file defines."""
-
-    @abstractmethod
-    def ball(self) -> arb: ...
 
 
-if TYPE_CHECKING:  # mypy is told the one subclass, with its arithmetic
+if TYPE_CHECKING:  # mypy is told the one subclass, with its methods
     from .reals import Real
 
-    Number: TypeAlias = fmpq | Real
+    Symbolic = Real
 else:
-    Number = fmpq | Symbolic
+    Symbolic = NotRational
+Number: TypeAlias = fmpq | Symbolic
+
+
+def fraction(text: str) -> fmpq | None:
+    """The value of an integer or a quotient of two. Any other number is a formula, for parser.py."""
+    limits.spend(20 + len(text))
+    found = _FRACTION.fullmatch(text)
+    return fmpq(fmpz(found[1]), fmpz(found[2] or 1)) if found else None
 
 
 def is_zero(x: Number) -> bool:

@@ -2,25 +2,13 @@
 
 from collections.abc import Callable, Iterator
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, ClassVar
 
-from .classes import (
-    Class,
-    Context,
-    Family,
-    Finite,
-    Function,
-    FunctionIndex,
-    Limit,
-    Sample,
-    Samples,
-    VectorIndex,
-    each,
-    unordered,
-)
+from .classes import Class, Context, Finite, Function, FunctionIndex, Limit, VectorIndex
 from .errors import require
 from .forms import Form, Matrix, Vec, scalar, vector
 from .numbers import ONE, ZERO, Number, inverse, is_positive
+from .rules import Family, Sample, Samples, each, unordered
 from .spectra import gram_inequality, self_adjoint
 
 if TYPE_CHECKING:
@@ -40,6 +28,9 @@ def cocoercive(beta: Number) -> Pairwise:
 
 def lipschitz(L: Number) -> Pairwise:
     return lambda a, b: L * L * (a.x - b.x).squared() - (a.g - b.g).squared()
+
+
+_RULES = {"monotonicity": monotone, "cocoercivity": cocoercive, "comonotonicity": cocoercive, "lipschitz": lipschitz}
 
 
 def block_diagonal(*blocks: Matrix) -> Matrix:
@@ -75,67 +66,60 @@ class Operator(Class):
     has_values = False
 
 
-class MonotoneOperator(Operator):
-    wordings = ["a maximal monotone operator"]
+class Paired(Operator):
+    """A class that is defined by rules on pairs. `properties` gives each rule's constant; at infinity it is dropped."""
+
+    properties: ClassVar[dict[str, str]]
+
+    def constants(self) -> dict[str, Number]:
+        return {name: value for name, term in self.properties.items() if (value := self.term(term)) is not None}
+
+    def is_continuous(self) -> bool:
+        constants = self.constants()
+        return "lipschitz" in constants or is_positive(constants.get("cocoercivity", ZERO))
 
     def families(self, samples: Samples, statement: Context) -> Iterator[Family]:
-        yield unordered("monotonicity", samples, monotone(ZERO))
+        return (unordered(name, samples, _RULES[name](constant)) for name, constant in self.constants().items())
 
 
-class StronglyMonotoneOperator(Operator):
+class MonotoneOperator(Paired):
+    wordings = ["a maximal monotone operator"]
+    properties = {"monotonicity": "0"}
+
+
+class StronglyMonotoneOperator(Paired):
     wordings = ["a maximal {mu}-strongly monotone operator"]
     mu: Finite
-
-    def families(self, samples: Samples, statement: Context) -> Iterator[Family]:
-        yield unordered("monotonicity", samples, monotone(self.mu))
+    properties = {"monotonicity": "mu"}
 
 
-class CocoerciveOperator(Operator):
+class CocoerciveOperator(Paired):
     wordings = ["a {beta}-cocoercive operator"]
     beta: Finite
-
-    def __post_init__(self) -> None:
-        self.need(self.beta >= 0, "beta >= 0")
-
-    def is_continuous(self) -> bool:
-        return is_positive(self.beta)
-
-    def families(self, samples: Samples, statement: Context) -> Iterator[Family]:
-        yield unordered("cocoercivity", samples, cocoercive(self.beta))
+    needs = ["beta >= 0"]
+    properties = {"cocoercivity": "beta"}
 
 
-class NegativelyComonotoneOperator(Operator):
+class NegativelyComonotoneOperator(Paired):
     wordings = ["a maximal {rho}-negatively comonotone operator"]
     rho: Finite
-
-    def families(self, samples: Samples, statement: Context) -> Iterator[Family]:
-        yield unordered("comonotonicity", samples, cocoercive(-self.rho))
+    properties = {"comonotonicity": "-rho"}
 
 
-class LipschitzOperator(Operator):
+class LipschitzOperator(Paired):
     wordings = ["a {L}-Lipschitz operator", "any set-valued operator"]
     L: Limit
-
-    def __post_init__(self) -> None:
-        self.need(self.L is None or self.L >= 0, "L >= 0")
-
-    def is_continuous(self) -> bool:
-        return self.L is not None
-
-    def families(self, samples: Samples, statement: Context) -> Iterator[Family]:
-        if self.L is not None:
-            yield unordered("lipschitz", samples, lipschitz(self.L))
+    needs = ["L >= 0"]
+    properties = {"lipschitz": "L"}
 
 
-class NonexpansiveOperator(Operator):
+class NonexpansiveOperator(Paired):
     wordings = ["a nonexpansive operator, with the infimal displacement vector {v}", "a nonexpansive operator"]
     v: VectorIndex = None
-
-    def is_continuous(self) -> bool:
-        return True
+    properties = {"lipschitz": "1"}
 
     def families(self, samples: Samples, statement: Context) -> Iterator[Family]:
-        yield unordered("lipschitz", samples, lipschitz(ONE))
+        yield from super().families(samples, statement)
         if self.v is not None:
             yield each("displacement", samples, lambda a: vector(self.v) @ (a.x - a.g - vector(self.v)))
 
@@ -145,15 +129,10 @@ class NonexpansiveOperator(Operator):
 
 class LipschitzStronglyMonotoneOperatorCheap(LipschitzOperator):
     wordings = ["a {L}-Lipschitz and {mu}-strongly monotone operator", "a {mu}-strongly monotone operator"]
-    sufficient = False
     mu: Finite
-
-    def __post_init__(self) -> None:
-        self.need(self.mu >= 0 and (self.L is None or self.mu <= self.L), "0 <= mu <= L")
-
-    def families(self, samples: Samples, statement: Context) -> Iterator[Family]:
-        yield from super().families(samples, statement)
-        yield unordered("monotonicity", samples, monotone(self.mu))
+    needs = ["0 <= mu <= L"]
+    properties = {"lipschitz": "L", "monotonicity": "mu"}
+    sufficient = False
 
 
 class LipschitzStronglyMonotoneOperatorExpensive(LipschitzStronglyMonotoneOperatorCheap):
@@ -170,15 +149,12 @@ class LipschitzStronglyMonotoneOperatorExpensive(LipschitzStronglyMonotoneOperat
 
 class CocoerciveStronglyMonotoneOperatorCheap(CocoerciveOperator):
     wordings = ["a {beta}-cocoercive and {mu}-strongly monotone operator"]
-    sufficient = False
     mu: Finite
+    properties = {"cocoercivity": "beta", "monotonicity": "mu"}
+    sufficient = False
 
     def __post_init__(self) -> None:
         self.need(self.beta >= 0 and self.mu >= 0 and self.mu * self.beta <= 1, "mu >= 0, beta >= 0 and mu beta <= 1")
-
-    def families(self, samples: Samples, statement: Context) -> Iterator[Family]:
-        yield from super().families(samples, statement)
-        yield unordered("monotonicity", samples, monotone(self.mu))
 
 
 class CocoerciveStronglyMonotoneOperatorExpensive(CocoerciveStronglyMonotoneOperatorCheap):
@@ -193,9 +169,7 @@ class CocoerciveStronglyMonotoneOperatorExpensive(CocoerciveStronglyMonotoneOper
 class LinearOperator(Operator):
     wordings = ["a linear operator of norm at most {L}", "a linear operator"]
     L: Limit
-
-    def __post_init__(self) -> None:
-        self.need(self.L is None or self.L >= 0, "L >= 0")
+    needs = ["L >= 0"]
 
     def is_continuous(self) -> bool:
         return self.L is not None
@@ -236,9 +210,7 @@ class SymmetricLinearOperator(LinearOperator):
         "a symmetric linear operator with its eigenvalues at or above {mu}",
     ]
     mu: Finite
-
-    def __post_init__(self) -> None:
-        self.need(self.L is None or self.mu <= self.L, "mu <= L")
+    needs = ["mu <= L"]
 
     def families(self, samples: Samples, statement: Context) -> Iterator[Family]:
         yield from self_adjoint(samples, Vec({}), self.mu, self.L)

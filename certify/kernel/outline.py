@@ -9,9 +9,11 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol
 
 from .certificate import Content
-from .classes import Function, Kind, Sample
+from .classes import Class, Function, Kind
 from .forms import Form, Terms
 from .numbers import Number
+from .roles import is_convex, is_inclusion
+from .rules import Sample
 from .steps import Step
 
 _NOT_REAL = "no real instance is known to have those values"
@@ -55,6 +57,11 @@ class Sentence(NamedTuple):
     ending: str = ""
 
 
+def wording(kind: Class) -> str:
+    absent = [f"{{{name}}}" for name, _, value in kind.arguments() if value is None]
+    return next(text for text in kind.wordings if not any(name in text for name in absent))
+
+
 @dataclass(frozen=True)
 class Outline:
     content: Content
@@ -94,9 +101,9 @@ class Outline:
                 return notation.vectors[value]
             return notation.functions[value] if kind is Kind.FUNCTION else notation.number.factor(value)
 
-        wording, choice = function.kind.wording(), function.single_valued and not function.kind.is_continuous()
-        named = [(name, kind, value) for name, kind, value in function.kind.arguments() if f"{{{name}}}" in wording]
-        text = wording.format(**{name: notation.inline(shown(kind, value)) for name, kind, value in named})
+        template, choice = wording(function.kind), function.single_valued and not function.kind.is_continuous()
+        named = [(name, kind, value) for name, kind, value in function.kind.arguments() if f"{{{name}}}" in template]
+        text = template.format(**{name: notation.inline(shown(kind, value)) for name, kind, value in named})
         return text + ", with one fixed choice of its oracle at each point" * choice
 
     def relations(self) -> Iterator[str]:
@@ -113,12 +120,12 @@ class Outline:
         statement, notation = self.content.statement, self.notation
         if step.kind == "line search":
             role = "line search step on"
-        elif step.is_inclusion(statement):
+        elif is_inclusion(step, statement):
             role = "zero of" if step.kind == "stationary" else "resolvent step on"
         elif step.kind == "stationary":
-            role = "minimiser of" if step.is_convex(statement) else "stationary point of"
+            role = "minimiser of" if is_convex(step, statement) else "stationary point of"
         else:
-            role = "minimisation step on" if step.is_convex(statement) else "stationary point of a subproblem in"
+            role = "minimisation step on" if is_convex(step, statement) else "stationary point of a subproblem in"
         total = notation.number.weighted((weight, notation.functions[k]) for weight, k, _ in step.terms)
         return f"{notation.inline(notation.vectors[step.point(statement)])} is a {role} {notation.inline(total)}"
 

@@ -8,21 +8,18 @@ from flint import fmpq, fmpz
 
 from . import layers, limits
 from .errors import InputError
-from .numbers import Number, Symbolic, bounded, integer_power, inverse
+from .numbers import FUNCTIONS, Number, Symbolic, bounded, fraction, integer_power, inverse
+from .numbers import RESERVED as RESERVED
 
 NAME = re.compile(r"[^\W\d]\w*")
-_FRACTION = re.compile(r"(-?[0-9]{1,9999})(?:/([1-9][0-9]{0,9999}))?")
 _DECIMAL = re.compile(r"(?=\.?[0-9])([0-9]*)\.?([0-9]*)(?:[eE]([-+]?[0-9]+))?")
 _TOKEN = re.compile(rf"{_DECIMAL.pattern}|{NAME.pattern}|\*\*|\S")
-_FUNCTIONS = ("sqrt", "exp", "log", "cos", "sin")
-RESERVED = {*_FUNCTIONS, "rootof", "pi", "inf"}
 
 
 def parse(text: str, names: Mapping[str, Number] | None = None) -> Number:
     """The value of `text`. Each divisor and radicand is checked as it is written."""
-    limits.spend(20 + len(text))
-    if simple := _FRACTION.fullmatch(text):
-        return fmpq(fmpz(simple[1]), fmpz(simple[2] or 1))
+    if (simple := fraction(text)) is not None:
+        return simple
     parser = _Parser(text, names or {})
     value = parser.sum(0)
     parser.expect("")
@@ -99,7 +96,7 @@ class _Parser:
             limits.at_most(len(token), limits.NUMBER_BITS // 3, "the number of digits in a number")
             exponent = int(fmpz((decimal[3] or "0").lstrip("+"))) - len(decimal[2])
             return bounded(fmpz(decimal[1] + decimal[2]) * integer_power(fmpq(10), exponent))
-        if token in _FUNCTIONS:
+        if token in FUNCTIONS:
             return getattr(_constants(), token)(self.arguments(depth, several=False)[0])
         if token == "rootof":
             values = self.arguments(depth, several=True)

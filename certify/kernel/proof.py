@@ -3,14 +3,10 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from flint import arb_mat
-
-from . import limits
+from . import layers, limits
 from .errors import Rejected, require
 from .forms import Expanded, Form, Terms, Vec, combine, vector, weighted_sum
-from .linalg import ball_combination, ball_rows, charge_product, is_definite, is_semidefinite, stacked
-from .numbers import ONE, Number, is_nonnegative, is_zero, precisions
-from .precision import working_precision
+from .numbers import ONE, Number, is_nonnegative, is_zero
 from .statement import Rule, Statement
 
 
@@ -57,20 +53,7 @@ class Lemma:
 def check_proof(statement: Statement, goal: Form, proof: Proof) -> None:
     """Returns only if goal <= 0 wherever the statement's constraints hold."""
     for multiplier in proof.multipliers:
-        family = statement.families.get(multiplier.rule)
-        if family is None or len(multiplier.at) != len(family.over):
-            raise Rejected(
-                f"the proof cites {str(multiplier.rule)[:300]!a}, which is not a constraint of the statement"
-            )
-        require(all(k in over for k, over in zip(multiplier.at, family.over)), "the proof cites a missing sample")
-        weight, size = multiplier.weight, len(multiplier.weight)
-        require(all(len(row) == size for row in weight), "a multiplier is not square")
-        require(
-            all(is_zero(weight[i][j] - weight[j][i]) for i in range(size) for j in range(i)),
-            "a multiplier is not symmetric",
-        )
-        signed = family.equality or (is_nonnegative(weight[0][0]) if size == 1 else is_semidefinite(weight))
-        require(signed, f"a multiplier of {str(multiplier.rule)!a} is not known to be nonnegative")
+        _check_multiplier(statement, multiplier)
     require(
         all(is_nonnegative(weight) for weight, _ in proof.squares), "a square's weight is not known to be nonnegative"
     )
@@ -83,9 +66,28 @@ def check_proof(statement: Statement, goal: Form, proof: Proof) -> None:
         all(is_zero(x) for row in along(statement, rest, null).values() for x in row.values()),
         "the inner products do not cancel",
     )
-    require(
-        _is_definite(statement, rest, [k for k in statement.free if k not in null]), "the rest is not positive definite"
-    )
+    if axes := [index for index in statement.free if index not in null]:
+        layers.note("matrices")
+        from .linalg import is_definite_on
+
+        require(is_definite_on(statement, rest.gram, axes), "the rest is not positive definite")
+
+
+def _check_multiplier(statement: Statement, multiplier: Multiplier) -> None:
+    family, weight, cited = statement.families.get(multiplier.rule), multiplier.weight, str(multiplier.rule)
+    if family is None or len(multiplier.at) != len(family.over):
+        raise Rejected(f"the proof cites {cited[:300]!a}, which is not a constraint of the statement")
+    require(all(k in over for k, over in zip(multiplier.at, family.over)), "the proof cites a missing sample")
+    require(all(len(row) == len(weight) for row in weight), "a multiplier is not square")
+    if len(weight) == 1:
+        signed = family.equality or is_nonnegative(weight[0][0])
+    else:
+        layers.note("matrices")
+        from .linalg import is_semidefinite, is_symmetric
+
+        require(is_symmetric(weight), "a multiplier is not symmetric")
+        signed = is_semidefinite(weight)
+    require(signed, f"a multiplier of {cited!a} is not known to be nonnegative")
 
 
 def remainder(statement: Statement, goal: Form, proof: Proof) -> Expanded:
@@ -123,24 +125,3 @@ def _require_echelon(statement: Statement, rows: Mapping[int, Terms]) -> None:
     require(
         rows.keys() <= free and others <= free - rows.keys(), "directions are not in echelon form on the free vectors"
     )
-
-
-def _is_definite(statement: Statement, rest: Expanded, axes: Sequence[int]) -> bool:
-    if not axes:
-        return True
-    limits.at_most(len(axes), limits.FREE_VECTORS, "the number of free vectors")
-    limits.hold(4 * len(axes) * len(statement.vectors))
-    column = {index: k for k, index in enumerate(axes)}
-    for precision in precisions(limits.PRECISION // 4):
-        # A chain of definitions can widen the balls at each link. That part is cheap, so it gets more bits.
-        with working_precision(precision + len(statement.definitions)):
-            lines: dict[int, arb_mat] = {index: ball_rows([{index: ONE}], column) for index in statement.free}
-            for index, definition in statement.definitions.items():
-                lines[index] = ball_combination(definition, lines, len(axes))
-        with working_precision(precision):
-            images = stacked([ball_combination(row, lines, len(axes)) for row in rest.gram.values()], len(axes))
-            charge_product(len(axes), len(rest.gram), len(axes))
-            matrix = stacked([lines[index] for index in rest.gram], len(axes)).transpose() * images
-            if (answer := is_definite(matrix.tolist())) is not None:
-                return answer
-    return False

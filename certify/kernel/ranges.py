@@ -42,23 +42,23 @@ class Range:
 
 
 def read_range(value: Any) -> Range:
-    def condition(parts: list[str]) -> Condition:
-        left, relation, right = parts
+    def condition(given: Sequence[str]) -> Condition:
+        left, relation, right = given
         if relation not in ("<", "<="):
             raise InputError('a condition\'s relation is "<" or "<="')
         return Condition(left, relation == "<", right)
 
-    def fact(entry: Any) -> Condition | list[str]:
+    def fact(entry: Any) -> Condition | Sequence[str]:
         if "sum" in typed(entry, dict):
-            return record(list, sum=listed(text))(entry)
+            return record(lambda sum: tuple(sum), sum=listed(text))(entry)
         return record(condition, given=listed(text, 3))(entry)
 
     return record(
         Range,
         point=lambda point: {name: text(number) for name, number in sorted(typed(point, dict).items())},
-        roots=listed(lambda root: tuple(listed(text, 3)(root))),
+        roots=listed(listed(text, 3)),
         facts=listed(fact),
-        only_at_point=optional(flag, False),
+        only_at_point=optional(flag),
     )(value)
 
 

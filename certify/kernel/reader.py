@@ -6,23 +6,26 @@ The parts that belong to other layers are described in those: ranges.py, recurre
 from __future__ import annotations
 
 import json
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
 from . import curved, layers, limits
 from .certificate import FORMAT, VERSION, Content, Upper
-from .classes import Class, Function, Kind, Sample, UserDefined
+from .classes import Class, Function, Kind, UserDefined
 from .errors import InputError, TooLarge
 from .forms import Form, Hypothesis, Terms
-from .numbers import Number, Symbolic
-from .parser import bind
+from .numbers import Number
 from .proof import Lemma, Multiplier, Proof
-from .schema import Read, Vocabulary, citation, flag, in_order, indices, listed, optional, record, text, typed, whole
+from .rules import Sample
+from .schema import Read, Vocabulary, citation, flag, listed, optional, record, text, typed, whole
 from .statement import Statement
 from .steps import Step
 
 if TYPE_CHECKING:
     from .ranges import Facts, Range
     from .witness import Witness
+
+_as_dict: Callable[..., dict[str, Any]] = dict  # for a record whose parts are put together afterwards
 
 
 def read(data: bytes | str, facts: Facts | None = None) -> Content:
@@ -70,7 +73,7 @@ def _class_named(name: str) -> type[Class]:
 
         found = vars(operators).get(name)
     elif found is None:
-        layers.note("further functions")
+        layers.note("functions")
         from . import functions
 
         found = vars(functions).get(name)
@@ -88,16 +91,16 @@ class _Reader(Vocabulary):
         rows = self.vectors.to(self.terms)
         self.proof = record(
             Proof,
-            multipliers=listed(record(Multiplier, rule=citation, at=indices, weight=self.weight)),
-            squares=listed(record(in_order, weight=self.number, vector=self.vec)),
+            multipliers=listed(record(Multiplier, rule=citation, at=listed(whole), weight=self.weight)),
+            squares=listed(record(lambda weight, vector: (weight, vector), weight=self.number, vector=self.vec)),
             null=optional(rows),
         )
         self.lemma = record(Lemma, vanishing=rows, proof=self.proof)
         self.upper = record(Upper, bound=self.number_or("-inf"), weights=self.numbers, proof=self.proof)
 
     def content(self, document: Any) -> Content:
-        span, _, statement, lemmas, upper, floor, claim, counterexample, witness = record(
-            in_order,
+        parts = record(
+            _as_dict,
             range=optional(_part("range", self.span)),
             constants=optional(_part("constants", listed(self.constant))),
             statement=_part("statement", self.statement),
@@ -108,10 +111,11 @@ class _Reader(Vocabulary):
             counterexample=optional(_part("counterexample", self.witness)),
             witness=optional(_part("witness", self.witness)),
         )(document)
-        return Content(statement, lemmas or (), upper, floor, witness, claim, span, counterexample)
+        parts.pop("constants", None)  # their values are now in the numbers that name them
+        return Content(**parts)
 
     def span(self, value: Any) -> Range:
-        layers.note("algebraic numbers", "ranges")
+        layers.note("formulas", "algebraic numbers", "ranges")
         from .ranges import Facts, enter, read_range
 
         span = read_range(value)
@@ -119,21 +123,16 @@ class _Reader(Vocabulary):
         return span
 
     def witness(self, value: Any) -> Witness:
-        layers.note("witnesses")
+        layers.note("matrices", "witnesses")
         from .witness import read_witness
 
         return read_witness(value, self)
 
-    def constant(self, value: Any) -> None:
-        name, spelt = listed(text, 2)(value)
-        x = self.number(spelt)
-        bind(self.constants, name, x.as_constant() if isinstance(x, Symbolic) else x)
-
     def number_or(self, nothing: str | None) -> Read[Number | None]:
         return lambda value: None if value == nothing else self.number(value)
 
-    def weight(self, value: Any) -> list[list[Number]]:
-        return listed(self.numbers)(value) if isinstance(value, list) else [[self.number(value)]]
+    def weight(self, value: Any) -> Sequence[Sequence[Number]]:
+        return listed(self.numbers)(value) if isinstance(value, list) else ((self.number(value),),)
 
     def statement(self, value: Any) -> Statement:
         common: dict[str, Read[Any]] = {
@@ -143,57 +142,57 @@ class _Reader(Vocabulary):
             "steps": listed(self.step),
         }
         if "recurrence" not in typed(value, dict):
-            schema = record(in_order, **common, hypotheses=listed(self.hypothesis), metrics=listed(self.form))
-            vectors, scalars, functions, steps, hypotheses, metrics = schema(value)
-            return Statement(vectors, self.definitions, scalars, functions, steps, hypotheses, metrics)
-        layers.note("loops")
-        from .recurrence import read_recurrence
+            parts = record(_as_dict, **common, hypotheses=listed(self.hypothesis), metrics=listed(self.form))(value)
+        else:
+            layers.note("loops")
+            from .recurrence import read_recurrence
 
-        schema = record(in_order, **common, recurrence=lambda entry: read_recurrence(entry, self))
-        vectors, scalars, functions, steps, recurrence = schema(value)
-        hypotheses, metrics = recurrence.problem()
-        return Statement(vectors, self.definitions, scalars, functions, steps, hypotheses, metrics, recurrence)
+            parts = record(_as_dict, **common, recurrence=lambda entry: read_recurrence(entry, self))(value)
+            parts["hypotheses"], parts["metrics"] = parts["recurrence"].problem()
+        return Statement(definitions=self.definitions, **parts)
 
-    def vector(self, name: str, definition: Terms | None) -> str:
+    def vector(self, name: str, equals: Terms | None = None) -> str:
         limits.at_most(len(self.vectors) + 1, limits.VECTORS, "the number of vectors")
-        if definition is not None:
-            self.definitions[len(self.vectors)] = definition
+        if equals is not None:
+            self.definitions[len(self.vectors)] = equals
         return self.vectors.declare(name)
 
     def function(self, value: Any) -> Function:
         # How the parameters and the samples are read depends on the class.
-        name, of_class, given, samples, single_valued = record(
-            in_order,
+        parts = record(
+            _as_dict,
             name=text,
             **{"class": lambda entry: _class_named(text(entry))},
             parameters=lambda entry: entry,
             samples=listed(listed(text)),
-            single_valued=optional(flag, False),
+            single_valued=optional(flag),
         )(value)
         readers: dict[Kind, Read[Any]] = {
             Kind.NUMBER: self.number,
             Kind.LIMIT: self.number_or("inf"),
             Kind.OPTION: self.number_or(None),
-            Kind.NUMBERS: lambda entry: tuple(self.numbers(entry)),
+            Kind.NUMBERS: self.numbers,
             Kind.VECTOR: lambda entry: None if entry is None else self.vectors(entry),
             Kind.FUNCTION: self.functions,
         }
-        kind = record(of_class, **{wanted.name: readers[wanted.kind] for wanted in of_class.parameters()})(given)
+        wanted = {name: readers[holds] for name, holds, _ in parts["class"].parameters()}
+        kind = record(parts["class"], **wanted)(parts["parameters"])
 
-        def sample(names: list[str]) -> Sample:
+        def sample(names: Sequence[str]) -> Sample:
             size = kind.sample_size()
             if len(names) != size + kind.has_values:
                 raise InputError(f"expected a list of {size + kind.has_values}, found one of {len(names)}")
             return Sample(tuple(map(self.vectors, names[:size])), self.scalars(names[-1]) if kind.has_values else None)
 
-        self.members.append(Function(self.functions.declare(name), kind, [*map(sample, samples)], single_valued))
+        name, samples = self.functions.declare(parts["name"]), [*map(sample, parts["samples"])]
+        self.members.append(Function(name, kind, samples, parts.get("single_valued", False)))
         return self.members[-1]
 
     def step(self, value: Any) -> Step:
-        def term(weight: Number, function: int, k: int) -> tuple[Number, int, int]:
-            if not 0 <= k < len(self.members[function].samples):
+        def term(weight: Number, function: int, sample: int) -> tuple[Number, int, int]:
+            if not 0 <= sample < len(self.members[function].samples):
                 raise InputError("a step cites a missing sample")
-            return weight, function, k
+            return weight, function, sample
 
         line: dict[str, Read[Any]] = {"start": self.vec, "directions": listed(self.vec)}
         further = {"stationary": {}, "line search": line, "argmin": line | {"pull": self.number}}
@@ -204,13 +203,13 @@ class _Reader(Vocabulary):
 
     def hypothesis(self, value: Any) -> Hypothesis:
         if "semidefinite" in typed(value, dict):
-            return record(_symmetric, semidefinite=listed(listed(self.form)))(value)
+            return record(lambda semidefinite: _symmetric(semidefinite), semidefinite=listed(listed(self.form)))(value)
         if "zero" in value:
-            return record(lambda form: Hypothesis([[form]], equality=True), zero=self.form)(value)
-        return record(lambda form: Hypothesis([[form]]), nonnegative=self.form)(value)
+            return record(lambda zero: Hypothesis([[zero]], equality=True), zero=self.form)(value)
+        return record(lambda nonnegative: Hypothesis([[nonnegative]]), nonnegative=self.form)(value)
 
 
-def _symmetric(rows: list[list[Form]]) -> Hypothesis:
+def _symmetric(rows: Sequence[Sequence[Form]]) -> Hypothesis:
     if not rows or any(len(row) != k + 1 for k, row in enumerate(rows)):
         raise InputError("a matrix is given by the rows of its lower triangle")
     return Hypothesis([[rows[max(i, j)][min(i, j)] for j in range(len(rows))] for i in range(len(rows))])

@@ -20,8 +20,8 @@ from .errors import InputError, TooLarge, Undecided
 from .numbers import (
     BASE_PRECISION,
     ZERO,
+    NotRational,
     Number,
-    Symbolic,
     ball,
     bounded,
     integer_power,
@@ -77,7 +77,7 @@ class Atom:
         return Real(self.ring, self.generator, self.generator**0)
 
 
-class Real(Symbolic):
+class Real(NotRational):
     """num / den in `atoms` (highest first), where den is nowhere zero. Comparisons are proved or raise `Undecided`."""
 
     __slots__ = ("atoms", "den", "num", "scope")
@@ -167,6 +167,7 @@ class Real(Symbolic):
         return _normal(atoms, self.den, self.num)
 
     def as_constant(self) -> Number:
+        """The same value, in the shape that suits a name which a file defines."""
         # Kept whole, a long constant cancels against itself in the test for zero.
         return self if self.scope or (is_algebraic(self.atoms) and len(self.num) == 1) else alias(self)
 

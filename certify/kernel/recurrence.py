@@ -4,11 +4,14 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from .classes import Kind, Sample
+from .certificate import Content
+from .classes import Kind
 from .errors import require
 from .forms import Form, Hypothesis, Vec, constant, vector
-from .numbers import ONE
+from .numbers import ONE, is_nonnegative
+from .rules import Sample
 from .schema import Vocabulary, optional, record
+from .statement import FIRST_HYPOTHESIS, Statement
 
 
 @dataclass(frozen=True)
@@ -28,10 +31,16 @@ class Recurrence:
             require(inside, "the potential or its floor looks outside the state")
         return [Hypothesis([[constant(ONE) - self.potential]])], [self.potential.renamed(self.vectors, self.scalars)]
 
-    def validate(self, statement: Any) -> None:
-        """In the `Statement` that holds this recurrence, the next state is again a state, and the step asks nothing
-        of a state but to call oracles on it.
-        """
+    def check_rate(self, content: Content) -> None:
+        """Returns only if the proofs of this content, if they hold, give a rate along every run."""
+        self.validate(content.statement)
+        rate = content.upper.bound if content.upper else None
+        require(rate is None or is_nonnegative(rate), "a rate must be nonnegative")
+        cited = {multiplier.rule for part in content.obligations() for multiplier in part.proof.multipliers}
+        require(FIRST_HYPOTHESIS not in cited, "a rate must be proved without the hypothesis V <= 1")
+
+    def validate(self, statement: Statement) -> None:
+        """The next state is again a state, and the step asks nothing of a state but to call oracles on it."""
         require(all(step.kind != "line search" for step in statement.steps), "a recurrence has no line search")
         for index, image in self.vectors.items():
             if index in statement.definitions:

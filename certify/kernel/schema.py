@@ -4,11 +4,10 @@ import unicodedata
 from collections.abc import Callable
 from typing import Any, NamedTuple, TypeAlias, TypeVar
 
-from . import limits
+from . import layers, limits
 from .errors import InputError
 from .forms import Form, Vec
-from .numbers import ZERO, Number
-from .parser import parse
+from .numbers import Number, Symbolic, fraction
 from .statement import Rule
 
 T = TypeVar("T")
@@ -39,18 +38,14 @@ def text(value: Any) -> str:
     return unicodedata.normalize("NFC", given)
 
 
-def listed(item: Read[T], length: int | None = None) -> Read[list[T]]:
-    def read(value: Any) -> list[T]:
+def listed(item: Read[T], length: int | None = None) -> Read[tuple[T, ...]]:
+    def read(value: Any) -> tuple[T, ...]:
         limits.spend(10 * len(typed(value, list)))
         if length is not None and len(value) != length:
             raise InputError(f"expected a list of {length}, found one of {len(value)}")
-        return [item(entry) for entry in value]
+        return tuple(map(item, value))
 
     return read
-
-
-def indices(value: Any) -> tuple[int, ...]:
-    return tuple(listed(whole)(value))
 
 
 def citation(value: Any) -> Rule:
@@ -61,26 +56,20 @@ class optional(NamedTuple):
     """A key of a record that may be left out."""
 
     read: Read[Any]
-    default: Any = None
 
 
 def record(build: Callable[..., T], /, **schema: Read[Any] | optional) -> Read[T]:
-    """An object with these keys and no others. They are read in this order, and `build` gets their values."""
+    """An object with these keys and no others. They are read in this order, and `build` gets them as keywords."""
     required = {key for key, item in schema.items() if not isinstance(item, optional)}
-    items = [(key, item if isinstance(item, optional) else optional(item)) for key, item in schema.items()]
+    readers = {key: item.read if isinstance(item, optional) else item for key, item in schema.items()}
 
     def read(value: Any) -> T:
         if not required <= typed(value, dict).keys() <= schema.keys():
             key = min((required - value.keys()) | (value.keys() - schema.keys()))
             raise InputError(f"the key {key[:40]!a} is {'unknown' if key in value else 'missing'}")
-        return build(*[item.read(value[key]) if key in value else item.default for key, item in items])
+        return build(**{key: item(value[key]) for key, item in readers.items() if key in value})
 
     return read
-
-
-def in_order(*values: Any) -> tuple[Any, ...]:
-    """For a record that needs nothing built."""
-    return values
 
 
 class Names(dict[str, int]):
@@ -122,18 +111,35 @@ class Vocabulary:
         self.constants: dict[str, Number] = {}  # with the parameters
         self._parsed: dict[str, Number] = {}
         self.numbers, self.terms = listed(self.number), self.vectors.to(self.number)
-        product = record(lambda c, u, v: (c, u, v or u), weight=self.number, left=self.vec, right=optional(self.vec))
+        product = record(_product, weight=self.number, left=self.vec, right=optional(self.vec))
+        scalars = self.scalars.to(self.number)
         self.form = record(
-            lambda products, scalars, constant: Form(tuple(products), dict(scalars), constant),
-            products=optional(listed(product), ()),
-            scalars=optional(self.scalars.to(self.number), ()),
-            constant=optional(self.number, ZERO),
+            Form, products=optional(listed(product)), scalars=optional(scalars), constant=optional(self.number)
         )
 
     def number(self, value: Any) -> Number:
         if (spelt := text(value)) not in self._parsed:
-            self._parsed[spelt] = parse(spelt, self.constants)
+            simple = fraction(spelt)
+            self._parsed[spelt] = self._formula(spelt) if simple is None else simple
         return self._parsed[spelt]
+
+    def _formula(self, spelt: str) -> Number:
+        layers.note("formulas")
+        from .parser import parse
+
+        return parse(spelt, self.constants)
+
+    def constant(self, value: Any) -> None:
+        layers.note("formulas")
+        from .parser import bind
+
+        name, spelt = listed(text, 2)(value)
+        x = self.number(spelt)
+        bind(self.constants, name, x.as_constant() if isinstance(x, Symbolic) else x)
 
     def vec(self, value: Any) -> Vec:
         return Vec(self.terms(value))
+
+
+def _product(weight: Number, left: Vec, right: Vec | None = None) -> tuple[Number, Vec, Vec]:
+    return weight, left, right or left

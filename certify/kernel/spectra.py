@@ -3,9 +3,10 @@
 from collections.abc import Callable, Iterator
 
 from . import limits
-from .classes import Family, Limit, Sample, Samples, unordered
+from .classes import Limit
 from .forms import Form, Matrix, Vec
 from .numbers import Number
+from .rules import Family, Sample, Samples, unordered
 
 
 def gram_inequality(name: str, samples: Samples, entry: Callable[[Sample, Sample], Form]) -> Iterator[Family]:

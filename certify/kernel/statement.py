@@ -8,10 +8,11 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeAlias
 
 from . import limits
-from .classes import Family, Function
+from .classes import Function
 from .forms import Form, Hypothesis, Terms, Vec, add_into, combine
 from .numbers import ONE, is_zero
 from .precision import cached
+from .rules import Family
 from .steps import Step
 
 if TYPE_CHECKING:

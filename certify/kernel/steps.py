@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from .classes import Context, Limit
+from .classes import Context
 from .errors import require
 from .forms import Form, Vec, vector
-from .numbers import ZERO, Number, bounded, is_nonnegative, total
+from .numbers import ZERO, Number
 
 
 @dataclass(frozen=True)
@@ -44,22 +44,3 @@ class Step:
             gradient += self.pull * move - sum(self.directions, Vec({}))
         require(statement.vanishes(gradient), "a step's optimality condition does not hold")
         return []
-
-    def curvature(self, statement: Context) -> Limit:
-        """A lower bound on the curvature of the weighted sum, if there is one."""
-        terms = []
-        for weight, function, _ in self.terms:
-            low, high = statement.functions[function].kind.curvature()
-            bound = low if is_nonnegative(weight) else high if is_nonnegative(-weight) else None
-            if bound is None:
-                return None
-            terms.append(bounded(weight * bound))
-        return total(terms)
-
-    def is_convex(self, statement: Context) -> bool:
-        """Whether the step's condition makes x a minimiser."""
-        low = self.curvature(statement)
-        return low is not None and is_nonnegative(low + (self.pull if self.kind == "argmin" else ZERO))
-
-    def is_inclusion(self, statement: Context) -> bool:
-        return not all(statement.functions[function].kind.has_values for _, function, _ in self.terms)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Container, Iterable
 
 from . import limits
-from .parser import RESERVED
+from .numbers import RESERVED
 
 _GREEK = "αβγδεζηθκλμξρστφχψωΓΔΘΛΞΣΦΨΩ"  # but for pi, and those that can pass for Latin letters
 _PLAIN = re.compile(rf"[A-Za-z{_GREEK}][A-Za-z0-9_]*(_\*|_\{{[A-Za-z0-9+-]+\}})?")  # as in x0, f_* and g_{t+1}

@@ -1,21 +1,22 @@
 """Lower bounds: exact vectors and values that satisfy every constraint."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from itertools import chain, combinations
 from typing import Any
 
 from flint import arb_mat
 
 from . import layers, limits
+from .certificate import Content
 from .classes import Function
 from .errors import InputError, Rejected, Undecided, require
 from .forms import Form, Matrix, Terms, Vec, combine
-from .linalg import ball_combination, ball_rows, charge_product, is_semidefinite, squares_of, stacked
+from .linalg import ball_coordinates, ball_rows, charge_product, is_semidefinite, squares_of, stacked
 from .numbers import Number, ball, is_nonnegative, is_parametric, is_positive, is_zero, total
-from .parser import bind
 from .precision import cached, working_precision
-from .schema import Vocabulary, citation, indices, listed, optional, record
+from .roles import is_convex, is_inclusion
+from .schema import Vocabulary, citation, listed, optional, record, whole
 from .statement import Key, Rule, Statement
 from .steps import Step
 
@@ -43,20 +44,23 @@ def read_witness(value: Any, words: Vocabulary) -> Witness:
             return words.number(entry)
         if any(map(is_parametric, words.constants.values())):
             raise InputError("a growing witness cannot be given over a range")
-        layers.note("algebraic numbers", "ranges")
+        layers.note("formulas", "algebraic numbers", "ranges")
+        from .parser import bind
         from .ranges import Eventually
 
         bind(words.constants, "t", Eventually().t)
         return words.constants["t"]
 
-    auxiliary = record(lambda rule, at, values: ((rule, at), values), rule=citation, at=indices, values=words.numbers)
+    auxiliary = record(
+        lambda rule, at, values: ((rule, at), values), rule=citation, at=listed(whole), values=words.numbers
+    )
     return record(
-        lambda *parts: replace(Witness(*parts), growing=value["bound"] == "inf"),
+        lambda **parts: Witness(**parts, growing=value["bound"] == "inf"),
         bound=bound,
         weights=words.numbers,
         vectors=words.vectors.to(words.numbers),
         scalars=lambda entry: list(words.scalars.to(words.number)(entry).values()),
-        auxiliary=optional(lambda entries: dict(listed(auxiliary)(entries)), {}),
+        auxiliary=optional(lambda entries: dict(listed(auxiliary)(entries))),
     )(value)
 
 
@@ -65,14 +69,15 @@ class Instance:
 
     def __init__(self, statement: Statement, witness: Witness) -> None:
         self.statement, self.witness = statement, witness
-        whole = witness.vectors.keys() == set(statement.free) and len(witness.scalars) == len(statement.scalars)
-        require(whole, "the witness does not give each free vector and each scalar")
+        complete = witness.vectors.keys() == set(statement.free) and len(witness.scalars) == len(statement.scalars)
+        require(complete, "the witness does not give each free vector and each scalar")
         require(all(len(u) == len(witness.weights) for u in witness.vectors.values()), "coordinates are missing")
         require(all(map(is_nonnegative, witness.weights)), "an axis has a weight that is not known to be nonnegative")
+        self._free = {index: dict(enumerate(u)) for index, u in witness.vectors.items()}
 
     @cached
     def coordinates(self) -> dict[int, Terms]:
-        return self.statement.forward({index: dict(enumerate(u)) for index, u in self.witness.vectors.items()})
+        return self.statement.forward(self._free)
 
     @cached
     def _balls(self) -> arb_mat | None:
@@ -83,14 +88,13 @@ class Instance:
             return None
         if max(size, len(statement.vectors)) ** 2 > limits.ENTRIES:
             return None
+        axes = {k: k for k in range(size)}
         with working_precision(_BITS + 2 * min(len(statement.free), 1000)):
-            lines = {index: arb_mat(1, size, [ball(x) for x in u]) for index, u in witness.vectors.items()}
-            for index, definition in statement.definitions.items():
-                lines[index] = ball_combination(definition, lines, size)
+            lines = ball_coordinates(statement, self._free, axes)
         with working_precision(_BITS):
             charge_product(len(lines), 2 * size + 50, len(lines) + size)
             points = stacked([lines[index] for index in range(len(lines))], size)
-            metric = ball_rows([{k: weight} for k, weight in enumerate(witness.weights)], {k: k for k in range(size)})
+            metric = ball_rows([{k: weight} for k, weight in enumerate(witness.weights)], axes)
             return points * metric * points.transpose()
 
     def inner(self, u: Vec, v: Vec) -> Number:
@@ -166,8 +170,8 @@ class Instance:
         """Whether a run of the method can take this step, whose condition holds here."""
         statement = self.statement
         if step.kind == "line search":
-            return step.is_convex(statement) and self.spans(step.directions, step.move(statement))
-        return step.kind == "stationary" or step.is_inclusion(statement) or step.is_convex(statement)
+            return is_convex(step, statement) and self.spans(step.directions, step.move(statement))
+        return step.kind == "stationary" or is_inclusion(step, statement) or is_convex(step, statement)
 
     def is_realisable(self) -> bool:
         """Whether members of the classes and a run of the method have these values, in some dimension."""
@@ -185,3 +189,12 @@ def check_witness(statement: Statement, witness: Witness) -> bool:
     reached = all(instance.is_nonnegative(metric - Form(constant=witness.bound)) for metric in statement.metrics)
     require(reached, "the witness does not reach its bound")
     return instance.is_realisable()
+
+
+def check_instances(content: Content) -> bool:
+    """Returns only if the counterexample and the witness hold; says whether there is a realisable witness."""
+    if example := content.counterexample:
+        refutes = content.claim is not None and not example.growing and is_positive(example.bound - content.claim)
+        real = refutes and check_witness(content.statement, example)
+        require(real, "the counterexample is not real, or not above the claim")
+    return content.witness is not None and check_witness(content.statement, content.witness)

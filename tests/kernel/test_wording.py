@@ -8,6 +8,7 @@ from forge import certificate, checked, fixture, form, member, square, step, upp
 from test_forgeries import shrinking
 
 from certify.kernel.classes import CLASSES, Kind
+from certify.kernel.outline import wording
 
 POSITIVE = {"roots": [], "facts": []}
 
@@ -157,7 +158,7 @@ def test_a_wording_names_exactly_the_parameters_that_are_given(kind):
         made = object.__new__(kind)
         vars(made).update(zip(names, values))
         # alpha picks further rules that every member satisfies, so it is no part of the class.
-        assert {name for name in names if f"{{{name}}}" in made.wording()} == given - {"alpha"}
+        assert {name for name in names if f"{{{name}}}" in wording(made)} == given - {"alpha"}
 
 
 @pytest.mark.parametrize(
