@@ -15,10 +15,10 @@ from ..kernel.numbers import ONE, ZERO, Number, ball, inverse, is_parametric, is
 from ..kernel.precision import working_precision
 from ..numbers.convert import exact, is_number, to_float
 from ..numbers.floats import Exact
-from .constraint import Condition as Condition
+from .constraint import Assumption as Assumption
 from .constraint import Constraint as Constraint
 from .objects import Decomposition, Unchanging
-from .weights import Weight, rounded_weight
+from .weights import RoundedWeight, rounded_weight
 
 _serials = count(1)  # only the order of creation is ever used
 _FINGERPRINT_BITS = 256
@@ -31,7 +31,7 @@ class Point(Unchanging):
     the statement has other free points, or reads a rounded weight otherwise.
     """
 
-    weight: Weight | None = None  # if this is a point times a rounded number
+    weight: RoundedWeight | None = None  # if this is a point times a rounded number
 
     def __init__(self, name: str | None = None, *, terms: dict[Point, Number] | None = None) -> None:
         self.name, self.terms, self.stated, self.serial = name, terms, terms, next(_serials)
@@ -162,7 +162,7 @@ def with_sources(points: Iterable[Point], as_stated: bool = True) -> list[Point]
 class Expression(Unchanging):
     """A real number: a new free one, or a sum of inner products, free numbers and a constant."""
 
-    weights: tuple[tuple[Weight, Form], ...] = ()  # each rounded weight of free numbers, with what it multiplies
+    weights: tuple[tuple[RoundedWeight, Form], ...] = ()  # each rounded weight of free numbers, with what it multiplies
     correction: Form | None = None  # what the statement adds where it reads those otherwise
 
     def __init__(self, name: str | None = None, *, form: Form | None = None, is_counted: bool = True) -> None:
@@ -273,7 +273,7 @@ def as_expression(value: Any) -> Expression:
     return value if isinstance(value, Expression) else Expression(form=constant(exact(value)))
 
 
-class PSDMatrix(Condition):
+class PSDMatrix(Assumption):
     """A matrix of expressions that is symmetric and positive semidefinite."""
 
     def __init__(self, matrix_of_expressions: Sequence[Sequence[Any]], name: str | None = None) -> None:
@@ -314,5 +314,6 @@ class PSDMatrix(Condition):
         return np.array([[entry.eval() for entry in row] for row in self.rows])
 
 
+Condition = Assumption  # the name under which run/processes.py imports it
 null_point = Point(terms={})
 null_expression = Expression(form=Form())

@@ -14,7 +14,7 @@ from ..kernel.numbers import ONE, is_zero
 from ..kernel.recurrence import Recurrence
 from ..kernel.statement import Statement
 from ..kernel.steps import Step
-from .algebra import Condition, Constraint, Expression, Point, PSDMatrix, null_point, with_sources
+from .algebra import Assumption, Constraint, Expression, Point, PSDMatrix, null_point, with_sources
 from .function import Call, Member
 from .names import choose_names
 from .problem import PEP
@@ -56,7 +56,7 @@ class Model:
             [],
             [self.form(metric) for metric in problem.metrics],
         )
-        self.hypothesis_of: dict[Condition, int] = {}
+        self.hypothesis_of: dict[Assumption, int] = {}
         self.statement = replace(statement, hypotheses=self._hypotheses())
         if lyapunov and shift:
             scalars = {self._value_index[a]: self._value_index[b] for a, b in shift.values.items() if a in values}

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from .algebra import Expression
 
 
-class Condition(Numbered):
+class Assumption(Numbered):
     """What a problem can assume. A deactivated condition is left out of the next solve."""
 
     def __init__(self, name: str | None = None) -> None:
@@ -41,7 +41,7 @@ class Condition(Numbered):
         return self.dual
 
 
-class Constraint(Condition):
+class Constraint(Assumption):
     """expression <= 0, or expression = 0."""
 
     def __init__(self, expression: Expression, equality: bool = False) -> None:

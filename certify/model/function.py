@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from ..kernel import functions, limits, operators
 from ..kernel.classes import Class, Kind
@@ -12,7 +12,7 @@ from ..kernel.errors import InputError, TooLarge
 from ..kernel.forms import add_into
 from ..kernel.numbers import ONE, ZERO, Number, inverse, is_zero
 from ..numbers.convert import exact, is_infinite, is_number
-from .algebra import Condition, Constraint, Expression, Point, PSDMatrix, null_expression, null_point
+from .algebra import Assumption, Constraint, Expression, Point, PSDMatrix, null_expression, null_point
 from .objects import Named
 
 # The members of these classes have one gradient or image at each point.
@@ -39,8 +39,7 @@ class Call:
     value: Expression
 
 
-@dataclass(frozen=True, eq=False)
-class Move:
+class Move(NamedTuple):
     """A step of the kernel's kinds, in the model's objects."""
 
     kind: Literal["stationary", "argmin", "line search"]
@@ -107,7 +106,7 @@ class Function(Named):
         if len(self.terms) == 1 and first.kind is functions.SmoothStronglyConvexQuadraticFunction and first.calls:
             calls = [(self.terms[first], first, first.calls[0])]
         else:
-            calls = self.record(Move("stationary", self.place(Point(), Point(terms={}))))
+            calls = self._record(Move("stationary", self._place(Point(), Point(terms={}))))
         point = calls[0][2].points[0].named(name)
         gradient, value = totals(calls)
         return (
@@ -116,12 +115,12 @@ class Function(Named):
 
     def fixed_point(self, name: str | None = None) -> tuple[Point, Point, Expression]:
         point = Point(name)
-        return point, point, totals(self.place(point, point))[1]
+        return point, point, totals(self._place(point, point))[1]
 
     def add_point(self, triplet: tuple[Point, Point, Expression]) -> None:
         """Assume that (point, gradient, value) is a sample."""
         point, gradient, value = triplet
-        actual = totals(self.place(point, gradient))[1]
+        actual = totals(self._place(point, gradient))[1]
         if value.is_free and not value.is_value and value.meaning is None:
             value.meaning = actual.named(actual.name or value.name)
         elif value is not actual:
@@ -136,7 +135,7 @@ class Function(Named):
     def calls_at(self, point: Point) -> list[tuple[Number, Member, Call]]:
         return [(weight, term, term.call(point)) for term, weight in self.terms.items()]
 
-    def place(self, point: Point, gradient: Point) -> list[tuple[Number, Member, Call]]:
+    def _place(self, point: Point, gradient: Point) -> list[tuple[Number, Member, Call]]:
         """Sample each term at the point, so that their weighted gradients add up to this one."""
         self._home()
         *others, last = sorted(self.terms, key=lambda term: not (term.reuse_gradient and term.find(point)))
@@ -145,7 +144,7 @@ class Function(Named):
         weight = self.terms[last]
         return [*calls, (weight, last, last.add(point, rest if is_zero(weight - 1) else rest / weight))]
 
-    def record(self, move: Move) -> list[tuple[Number, Member, Call]]:
+    def _record(self, move: Move) -> list[tuple[Number, Member, Call]]:
         self._home().moves.append(move)
         return list(move.terms)
 
@@ -168,7 +167,7 @@ class Member(Function):
         )
         self.calls: list[Call] = []
         self.moves: list[Move] = []
-        self.conditions: list[Condition] = []
+        self.conditions: list[Assumption] = []
         wanted = {parameter.name: parameter for parameter in kind.parameters()}
         for key in parameters.keys() - wanted.keys():
             raise InputError(f"{kind.__name__} has no parameter {key!r}; it takes {', '.join(wanted) or 'none'}")

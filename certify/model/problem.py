@@ -11,7 +11,7 @@ from typing import Any
 from ..kernel.classes import Class
 from ..kernel.errors import InputError
 from ..numbers.convert import note_rounded, start_noting
-from .algebra import Condition, Constraint, Expression, Point, PSDMatrix, with_sources
+from .algebra import Assumption, Constraint, Expression, Point, PSDMatrix, with_sources
 from .function import BlockPartition, Member, checked
 from .weights import keep_sums
 
@@ -32,7 +32,7 @@ class PEP:
 
     def __init__(self) -> None:
         self.members: list[Member] = []
-        self.conditions: list[Condition] = []
+        self.conditions: list[Assumption] = []
         self.metrics: list[Expression] = []
         self.initial_points: list[Point] = []
         self.lyapunov: Lyapunov | None = None

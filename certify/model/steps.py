@@ -13,13 +13,13 @@ from .function import Function, Move, totals
 def _minimise(
     f: Function, x: Point, gradient: Point, tilt: Sequence[Point] = (), start: Point | None = None, pull: Number = ZERO
 ) -> Expression:
-    return totals(f.record(Move("argmin", f.place(x, gradient), start, tilt, pull)))[1]
+    return totals(f._record(Move("argmin", f._place(x, gradient), start, tilt, pull)))[1]
 
 
 def _sample(f: Function, gradient: Point) -> tuple[Point, Expression]:
     """A new point at which f has this subgradient, and the value there."""
     x = Point()
-    return x, totals(f.place(x, gradient))[1]
+    return x, totals(f._place(x, gradient))[1]
 
 
 def proximal_step(x0: Point, f: Function, gamma: Any) -> tuple[Point, Point, Expression]:
@@ -27,7 +27,7 @@ def proximal_step(x0: Point, f: Function, gamma: Any) -> tuple[Point, Point, Exp
     gamma, gradient = exact(gamma), Point()
     x = x0 - gradient * gamma
     if is_zero(gamma):
-        return x, gradient, totals(f.place(x, gradient))[1]
+        return x, gradient, totals(f._place(x, gradient))[1]
     return x, gradient, _minimise(f, x, gradient, start=x0, pull=inverse(gamma))
 
 
@@ -53,8 +53,8 @@ def bregman_proximal_step(
     """x = argmin gamma f + h - <sx0, .>. Returns x, then the subgradient and value of h, then those of f."""
     gamma, x, gradient = exact(gamma), Point(), Point()
     mirrored = sx0 - gradient * gamma
-    of_f, of_h = min_function.place(x, gradient), mirror_map.place(x, mirrored)
-    mirror_map.record(Move("argmin", [*((gamma * w, f, call) for w, f, call in of_f), *of_h], None, [sx0]))
+    of_f, of_h = min_function._place(x, gradient), mirror_map._place(x, mirrored)
+    mirror_map._record(Move("argmin", [*((gamma * w, f, call) for w, f, call in of_f), *of_h], None, [sx0]))
     return x, mirrored, totals(of_h)[1], gradient, totals(of_f)[1]
 
 
@@ -63,7 +63,7 @@ def exact_linesearch_step(
 ) -> tuple[Point, Point, Expression]:
     """x = argmin f over x0 + span(directions). Returns x, its gradient and f(x)."""
     x = Point(name)
-    return x, *totals(f.record(Move("line search", f.calls_at(x), x0, list(directions))))
+    return x, *totals(f._record(Move("line search", f.calls_at(x), x0, list(directions))))
 
 
 def inexact_gradient_step(
@@ -99,7 +99,7 @@ def inexact_proximal_step(
     if opt == "PD_gapII":
         error = Point()
         x = x0 - gradient * gamma + error
-        value = totals(f.place(x, gradient))[1]
+        value = totals(f._place(x, gradient))[1]
         f.add_constraint(error**2 / 2 <= bound)
         return x, gradient, value, x, gradient, value, bound
     x, value = _sample(f, gradient)

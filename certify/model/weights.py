@@ -29,18 +29,18 @@ DOUBLE_ERROR, SINGLE_ERROR = 2.0**-50, 2.0**-22  # a few units in the last place
 MOST_ERROR = 1e-6  # relative to the weight, so that a tiny weight is never read as zero
 
 
-class Weight(NamedTuple):
+class RoundedWeight(NamedTuple):
     value: float
     number: fmpq
     error: float
 
 
-def rounded_weight(value: Any, number: Number) -> Weight | None:
+def rounded_weight(value: Any, number: Number) -> RoundedWeight | None:
     """The weight, if this value, which was read as that number, is rounded."""
     if not isinstance(number, fmpq) or number.q == 1 or not (isinstance(value, float) or hasattr(value, "dtype")):
         return None
     error = _error(value, number)
-    return Weight(float(value), number, min(error, MOST_ERROR * abs(float(value)))) if error else None
+    return RoundedWeight(float(value), number, min(error, MOST_ERROR * abs(float(value)))) if error else None
 
 
 def _error(value: Any, number: fmpq) -> float:
@@ -62,13 +62,13 @@ def _error(value: Any, number: fmpq) -> float:
     return (5 * 10.0**-digits + DOUBLE_ERROR) * max(1, size)
 
 
-class _Readings(dict[Weight, fmpq]):
+class _Readings(dict[RoundedWeight, fmpq]):
     """The weights that are read otherwise than as their decimals. Each is changed at most once."""
 
-    def __init__(self, weights: Iterable[Weight]) -> None:
+    def __init__(self, weights: Iterable[RoundedWeight]) -> None:
         self.uses = Counter(weights)
 
-    def mend(self, miss: fmpq, slopes: dict[Weight, Any]) -> Weight | None:
+    def mend(self, miss: fmpq, slopes: dict[RoundedWeight, Any]) -> RoundedWeight | None:
         """Changes one weight so that a sum, which has these derivatives, no longer misses by that much."""
         if not miss or abs(float(miss)) > sum(weight.error * abs(float(slope)) for weight, slope in slopes.items()):
             return None
@@ -84,7 +84,7 @@ class _Readings(dict[Weight, fmpq]):
 def keep_sums(points: list[Point], positions: Collection[Point], expressions: Iterable[Expression]) -> None:
     """Settles how the statement weighs these points, which come sources first, and the values in these expressions."""
     readings = _Readings(point.weight for point in points if point.weight)
-    totals: dict[Point, tuple[Any, dict[Weight, Any]]] = {}
+    totals: dict[Point, tuple[Any, dict[RoundedWeight, Any]]] = {}
     place = 0
     while place < len(points):
         point, place = points[place], place + 1
@@ -106,9 +106,9 @@ def keep_sums(points: list[Point], positions: Collection[Point], expressions: It
             expression.correction = sum(changes, Form())
 
 
-def _total(point: Point, totals: dict[Point, Any], readings: _Readings) -> tuple[Any, dict[Weight, Any]]:
+def _total(point: Point, totals: dict[Point, Any], readings: _Readings) -> tuple[Any, dict[RoundedWeight, Any]]:
     """The total, and its derivative in each rounded weight that no finished sum has used up."""
-    terms, total, slopes = point.terms or {}, ZERO, dict[Weight, Any]()
+    terms, total, slopes = point.terms or {}, ZERO, dict[RoundedWeight, Any]()
     if weight := point.weight:
         (source,) = terms
         if totals[source][0] != 0:  # a step length is no part of a sum

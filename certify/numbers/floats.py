@@ -6,6 +6,7 @@ to ask for them, and is refused.
 
 from __future__ import annotations
 
+import functools
 import math
 import numbers
 import operator
@@ -53,8 +54,8 @@ def extreme(builtin: Operation) -> Operation:
 
     def choose(*arguments: Any, **options: Any) -> Any:
         items = arguments if len(arguments) != 1 else list(arguments[0])
-        if not options and any(type(x) in (Symbolic, Real) for x in items):
-            finite = [x for x in items if type(x) in (Symbolic, Real) or x != -side * math.inf]
+        if not options and any(type(x) in (SymbolicFloat, Real) for x in items):
+            finite = [x for x in items if type(x) in (SymbolicFloat, Real) or x != -side * math.inf]
             for item in finite if all(map(is_scalar, finite)) and float not in map(type, map(tracked, finite)) else ():
                 if all(is_nonnegative(side * (exact(item) - exact(other))) for other in finite):
                     return item
@@ -100,7 +101,7 @@ class _Arithmetic:
         return self
 
     def __abs__(self: Any) -> Any:
-        return extreme(max)(self, -self) if type(self) is Symbolic else self if self >= 0 else -self
+        return extreme(max)(self, -self) if type(self) is SymbolicFloat else self if self >= 0 else -self
 
     def __divmod__(self, other: Any) -> Any:
         return self // other, self % other
@@ -178,16 +179,16 @@ class _Known(_Arithmetic):
 
 
 class Exact(_Known, Tracked):
-    """An exact number. As a float it is the nearest one. For a symbolic number, this makes a `Symbolic`."""
+    """An exact number. As a float it is the nearest one. For a symbolic number, this makes a `SymbolicFloat`."""
 
     __slots__ = ("number",)
     __hash__ = float.__hash__
     is_from_rounded = False  # only a symbolic number takes rounded ones in
 
     def __new__(cls, value: Any, is_from_rounded: bool = False) -> Any:
-        number = exact(value)
-        if is_parametric(number):
-            return Symbolic(number, is_from_rounded)
+        number = value if type(value) is fmpq else exact(value)
+        if type(number) is not fmpq and is_parametric(number):
+            return SymbolicFloat(number, is_from_rounded)
         try:
             self = super().__new__(cls, to_float(number) if isinstance(number, Real) else int(number.p) / int(number.q))
         except OverflowError:
@@ -219,7 +220,7 @@ class SymbolicText(str):
     startswith = endswith = split = partition = count = find = refuse  # type: ignore[assignment]
 
 
-class Symbolic(_Known):
+class SymbolicFloat(_Known):
     """A function of the parameters of a range. `isinstance` takes it for an `Exact`, but compiled code does not."""
 
     __class__: Any = Exact
@@ -263,10 +264,15 @@ def is_scalar(value: Any) -> bool:
     return isinstance(value, (float, int, numbers.Real, fmpq, Real))
 
 
+_whole = functools.lru_cache(maxsize=1024)(Exact)  # scripts use the same few integers again and again
+
+
 def tracked(value: Any) -> Any:
     """A real number as `Exact` or `Rounded`. Infinities and NaN stay plain floats."""
     if isinstance(value, Tracked):
         return value
+    if type(value) is int:
+        return _whole(value)
     if isinstance(value, (int, numbers.Rational, fmpq, Real)):
         return Exact(value)
     if not math.isfinite(nearest := float(value)):
@@ -280,7 +286,7 @@ def compute(exactly: Operation, in_floats: Operation, *operands: Any) -> Any:
     kinds = set(map(type, values))
     if float in kinds:
         return tracked(in_floats(*(_beside_infinity(x, in_floats) for x in values)))
-    if Symbolic in kinds:
+    if SymbolicFloat in kinds:
         is_from_rounded = any(type(x) is Rounded or x.is_from_rounded for x in values)
         try:
             return Exact(exactly(*map(exact, values)), is_from_rounded)
@@ -306,7 +312,7 @@ def compute(exactly: Operation, in_floats: Operation, *operands: Any) -> Any:
 def _beside_infinity(x: Any, operation: Operation) -> float:
     """In a sum, a product or a quotient with an infinity, only the sign of a symbolic number matters."""
     is_linear = operation in (operator.add, operator.sub, operator.mul, operator.truediv)
-    return float((x > 0) - (x < 0) if is_linear and type(x) is Symbolic else x)
+    return float((x > 0) - (x < 0) if is_linear and type(x) is SymbolicFloat else x)
 
 
 def _is_small(x: Number) -> bool:

@@ -10,11 +10,10 @@ from typing import Any
 
 import numpy as np
 
-from ...numbers.floats import Exact, Operation, Rounded, Symbolic, Tracked, is_scalar, tracked
+from ...numbers.floats import Exact, Operation, Rounded, SymbolicFloat, Tracked, is_scalar, tracked
 from ..loader import session
 from .elementary import EXACTLY, STANDARD, elementary
-from .lending import in_floats, is_exact_array, settle
-from .lending import lowered as lowered
+from .lending import in_floats, is_exact_array, lowered, settle
 from .operators import OPERATORS
 
 MOST_ENTRIES = 50_000  # a larger array is for numerics or a plot, and holds floats
@@ -109,7 +108,7 @@ def lift_in_place(value: Any) -> None:
     """NumPy puts plain numbers in an array of objects, such as the zeros around a diagonal."""
     for array in leaves(value):
         is_writable = isinstance(array, np.ndarray) and array.dtype == object and array.flags.writeable
-        if is_writable and not set(map(type, array.flat)) <= {Exact, Rounded, Symbolic}:
+        if is_writable and not set(map(type, array.flat)) <= {Exact, Rounded, SymbolicFloat}:
             array[...] = lifted(array)
         if is_writable:
             settle(array)
@@ -174,8 +173,9 @@ def _on_objects(ufunc: Any, takes_numbers: bool) -> Any:
     exactly = _ON_ENTRIES[ufunc]
 
     def entry(*xs: Any) -> Any:
-        xs = tuple(map(_lift, xs))
-        if float not in map(type, xs) or not any(type(x) is float and math.isnan(x) for x in xs):
+        if not (are_exact := type(xs[0]) is type(xs[-1]) is Exact):
+            xs = tuple(map(_lift, xs))
+        if are_exact or not any(type(x) is float and math.isnan(x) for x in xs):
             try:
                 if not isinstance(result := exactly(*xs), complex):
                     return result
@@ -214,7 +214,7 @@ def _is_exact(ufunc: Any, operands: list[Any], method: str) -> bool:
     if ufunc not in _ON_ENTRIES or not (has_floats or ufunc in _GIVE_FLOATS) or is_numerics(operands):
         return False
     is_irrational = ufunc in _ELEMENTARY or (ufunc is np.power and not isinstance(operands[-1], int))
-    shapes = [np.shape(x) for x in operands]
+    shapes = [() if isinstance(x, (int, float)) else np.shape(x) for x in operands]
     if all(math.prod(shape) <= SMALL for shape in shapes):
         return True
     size = math.prod(np.broadcast_shapes(*shapes) if method == "__call__" else map(math.prod, shapes))

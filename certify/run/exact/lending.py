@@ -18,7 +18,7 @@ from numpy.lib.stride_tricks import as_strided
 
 from ...kernel.errors import InputError
 from ...numbers.convert import refused
-from ...numbers.floats import Exact, Operation, Rounded, Symbolic, SymbolicText, Tracked, tracked
+from ...numbers.floats import Exact, Operation, Rounded, SymbolicFloat, SymbolicText, Tracked, tracked
 from .operators import library_of
 
 # Their objects hold on to thousands of arrays and write to none, so keeping those up to date would only cost time.
@@ -32,9 +32,9 @@ def is_exact_array(value: Any) -> bool:
     if not (isinstance(value, np.ndarray) and value.dtype == object and value.dtype.metadata is None):
         return False
     kinds = set(map(type, value.flat))
-    return kinds <= {Exact, Rounded, Symbolic, float} or (
-        all(issubclass(kind, (numbers.Real, Symbolic)) for kind in kinds)
-        and any(issubclass(kind, (float, Symbolic)) for kind in kinds)
+    return kinds <= {Exact, Rounded, SymbolicFloat, float} or (
+        all(issubclass(kind, (numbers.Real, SymbolicFloat)) for kind in kinds)
+        and any(issubclass(kind, (float, SymbolicFloat)) for kind in kinds)
     )
 
 

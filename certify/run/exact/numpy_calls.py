@@ -15,6 +15,7 @@ from typing import Any
 import numpy as np
 
 from ...numbers.floats import Exact, Operation, Tracked, tracked
+from ...numbers.linear import Equations
 from .arrays import (
     MOST_ENTRIES,
     SMALL,
@@ -170,16 +171,14 @@ def _solve(a: Any, b: Any) -> Any:
     size = len(a)
     if np.shape(a) != (size, size) or np.shape(b)[:1] != (size,) or np.ndim(b) > 2 or is_too_costly([a], size**3):
         return NotImplemented
-    rows = lifted(np.column_stack([boxed(a), boxed(b)]))
-    for k in range(size):
-        pivot = max(range(k, size), key=lambda i: abs(rows[i, k]))
-        if rows[pivot, k] == 0:
-            raise np.linalg.LinAlgError("Singular matrix")
-        rows[[k, pivot]] = rows[[pivot, k]]
-        rows[k] = _divide(rows[k], rows[k, k])
-        for i in set(range(size)) - {k}:
-            rows[i] = rows[i] - rows[k] * boxed(rows[i, k])
-    return rows[:, size:].reshape(np.shape(b))
+    if not all(isinstance(x, Exact) for side in (a, b) for x in lifted(side).flat):
+        return NotImplemented
+    # The rows of a x - b y = 0 give each entry of x in terms of y, whose keys follow those of x.
+    rows = lifted(np.column_stack([lifted(a), -lifted(b)]))
+    solved = Equations([dict(enumerate(x.number for x in row)) for row in rows], range(rows.shape[1])).solved()
+    if solved.keys() != set(range(size)):
+        raise np.linalg.LinAlgError("Singular matrix")
+    return lifted([[solved[i].get(j, 0) for j in range(size, rows.shape[1])] for i in range(size)]).reshape(np.shape(b))
 
 
 def _round(a: Any, decimals: int = 0) -> Any:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import numbers
 import operator
 import re
@@ -9,10 +10,19 @@ import sys
 from typing import Any
 
 from ...numbers.convert import exact, to_sympy
-from ...numbers.floats import ARITHMETIC, Exact, Operation, Symbolic, SymbolicText, compute, is_scalar
+from ...numbers.floats import ARITHMETIC, Exact, Operation, Rounded, SymbolicFloat, SymbolicText, compute, is_scalar
 
 # These libraries compute in floating point, and do not take arrays of objects.
 NUMERICAL = ("cvxpy", "matplotlib", "mpl_toolkits", "pandas", "plotly", "scipy", "seaborn", "sklearn")
+_USUAL = {int, Exact, Rounded}  # for these, the slower tests of `binary` are skipped
+
+
+@functools.cache
+def arrays() -> Any:
+    """That module loads NumPy, so it waits for the first array. An import at each operation would be slow."""
+    from . import arrays
+
+    return arrays
 
 
 def is_array(value: Any) -> bool:
@@ -40,7 +50,7 @@ def _is_operand(value: Any) -> bool:
 def _formatted(template: str, values: Any) -> str:
     """`template % values`, where a symbolic number prints under any format."""
     items = values if isinstance(values, tuple) else values.values() if isinstance(values, dict) else [values]
-    if not any(type(x) is Symbolic for x in items):
+    if not any(type(x) is SymbolicFloat for x in items):
         return template % values  # type: ignore[no-any-return]
     return SymbolicText(re.sub(r"(%(?:\(.*?\))?)[-+ #.0-9]*([deEfFgGi%])", _as_text, template) % values)
 
@@ -56,6 +66,13 @@ def binary(operation: Operation, in_place: Operation | None = None) -> Operation
     def apply(a: Any, b: Any) -> Any:
         if keeps_integers and type(a) is int and type(b) is int:
             return native(a, b)
+        if (
+            exactly
+            and type(a) in _USUAL
+            and type(b) in _USUAL
+            and (operation is not operator.pow or type(a) is not int)
+        ):
+            return compute(exactly, operation, a, b)
         if exactly and is_scalar(a) and is_scalar(b):
             if operation is operator.truediv and "numpy" in (library_of(type(a)), library_of(type(b))) and b == 0:
                 return sys.modules["numpy"].divide(float(a), float(b))  # inf or NaN, and no error
@@ -69,9 +86,7 @@ def binary(operation: Operation, in_place: Operation | None = None) -> Operation
 
             return in_floats(native)(a, b)
         if (is_array(a) or is_array(b)) and _is_operand(a) and _is_operand(b):
-            from .arrays import combine
-
-            return combine(operation, a, b, in_place)
+            return arrays().combine(operation, a, b, in_place)
         if "sympy" in libraries and not isinstance(a, str):
             a, b = (to_sympy(exact(x)) if type(x) is Exact else x for x in (a, b))
         return native(a, b)

@@ -102,12 +102,12 @@ def _assigns_globals(code: CodeType) -> bool:
 
 def of_function(function: FunctionType, owner: CellType | None = None) -> Any:
     """`owner` holds the class that `super()` is to start from."""
-    code, known = function.__code__, _copies_of_this_run()
-    if function in known and not owner:
-        return known[function]
-    is_exact = HOOK in code.co_names or any(constant is runtime for constant in code.co_consts)
+    code = function.__code__
+    is_exact = runtime in code.co_consts or HOOK in code.co_names
     if not owner and (is_exact or not session().is_users(function.__module__, code.co_filename)):
         return function
+    if function in (known := _copies_of_this_run()) and not owner:
+        return known[function]
     rewritten, variables = code if is_exact else _rewritten(function), function.__globals__
     cells = dict(zip(code.co_freevars, function.__closure__ or ())) | ({"__class__": owner} if owner else {})
     if rewritten is None:

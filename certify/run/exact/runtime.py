@@ -16,12 +16,12 @@ from typing import Any
 from ...kernel.errors import InputError, Undecided
 from ...model.algebra import Expression, Point, null_expression, null_point
 from ...numbers.convert import noted, refused
-from ...numbers.floats import Exact, Rounded, Symbolic, Tracked, refuse, tracked
+from ...numbers.floats import Exact, Rounded, SymbolicFloat, Tracked, refuse, tracked
 from ..loader import session
 from ..pepit.facade import CONSTRUCTORS, census
 from . import recompile
 from .elementary import CONSTANTS, STANDARD, as_float
-from .operators import NUMERICAL, OPERATORS, Updating, is_array, library_of
+from .operators import NUMERICAL, OPERATORS, Updating, arrays, is_array, library_of
 
 __all__ = ["Updating", "Watching", "attribute", "callee", "invert", "literal", "see", "source", "storing"]
 globals().update(OPERATORS)
@@ -62,7 +62,7 @@ def see(value: Any) -> Any:
     if kind is float:
         return CONSTANTS.get(value, value)
     if kind is MethodType:
-        function = see(value.__func__) if library_of(value) != "numpy" else value.__func__
+        function = value.__func__ if library_of(value) in ("numpy", "certify") else see(value.__func__)
         return value if function is value.__func__ else MethodType(function, value.__self__)
     if kind in (BuiltinFunctionType, FunctionType) and value in _REPLACED:
         return _REPLACED[value]
@@ -97,7 +97,7 @@ class Watching:
         if error is None or (run := noted.get()) is None:
             return
         text = str(error) if isinstance(error, (TypeError, ValueError, ArithmeticError)) else ""
-        is_about_type = Symbolic.__name__ in text and not _FAILS_FOR_FLOATS_TOO.search(text)
+        is_about_type = SymbolicFloat.__name__ in text and not _FAILS_FOR_FLOATS_TOO.search(text)
         if isinstance(error, Undecided) or is_about_type or (run.formulas and _IS_NOT_A_NUMBER.search(text)):
             refused(error)
 
@@ -112,9 +112,7 @@ def source(code: Any) -> Any:
 def storing(target: Any) -> Any:
     """The target of `target[key] = value`."""
     if type(target) not in _PLAIN and library_of(type(target)) in ("numpy", *NUMERICAL):
-        from .arrays import Entries
-
-        return Entries(target)
+        return arrays().Entries(target)
     return target
 
 
@@ -164,6 +162,8 @@ def _type_of(value: Any, *others: Any, **options: Any) -> Any:
 
 def callee(value: Any) -> Any:
     """What is called in place of this value, which has been through `see`."""
+    if type(value) is BuiltinFunctionType and type(value.__self__) in _PLAIN and value.__module__ in (None, "builtins"):
+        return value  # such as `len` and `list.append`, which are called too often for the tests below
     if isinstance(value, type):
         if value is float or (value.__name__ == "float64" and library_of(value) == "numpy"):
             return as_float
@@ -181,5 +181,5 @@ def callee(value: Any) -> Any:
     if is_array(owner) or (library == "numpy" and hasattr(value, "__name__") and type(value) is not _NumPyFunction):
         return _numpy(value)
     if type(value).__name__ == "_lru_cache_wrapper":  # a symbolic number is no key
-        return lambda *a, **k: (value.__wrapped__ if Symbolic in map(type, (*a, *k.values())) else value)(*a, **k)
+        return lambda *a, **k: (value.__wrapped__ if SymbolicFloat in map(type, (*a, *k.values())) else value)(*a, **k)
     return recompile.of_callable(value)

@@ -13,11 +13,11 @@ from typing import Any
 from ...kernel.errors import InputError
 from ...kernel.numbers import ONE
 from ...model import problem as model
-from ...model.algebra import Condition, Constraint, Expression, Point, PSDMatrix, null_expression, null_point
+from ...model.algebra import Assumption, Constraint, Expression, Point, PSDMatrix, null_expression, null_point
 from ...model.function import Member, checked
 from ..loader import session
-from .function import Function
-from .partition import BlockPartition
+from .function import PEPitFunction
+from .partition import PEPitPartition
 from .translate import complete, translate
 from .written import OfLatest, adding_to, latest_problem, make_latest
 
@@ -28,13 +28,13 @@ _NOT_CALLED = ("_solve_with_wrapper", "check_feasibility", "_eval_points_and_fun
 class _Prepared:
     """One of the two lists in which PEPit gathers all constraints. What a script takes out or puts in counts."""
 
-    def __init__(self, gather: Callable[[PEP], list[Any]]) -> None:
+    def __init__(self, gather: Callable[[PEPitProblem], list[Any]]) -> None:
         self.gather = gather
 
     def __set_name__(self, owner: type, name: str) -> None:
         self.name = name
 
-    def __get__(self, problem: PEP, owner: Any = None) -> list[Any]:
+    def __get__(self, problem: PEPitProblem, owner: Any = None) -> list[Any]:
         offered, listed = problem._prepared.get(self.name, ([], []))
         gathered = [] if problem.objective is None else self.gather(problem)
         if gathered != offered:
@@ -43,17 +43,17 @@ class _Prepared:
         problem._prepared[self.name] = gathered, listed
         return listed
 
-    def __set__(self, problem: PEP, conditions: list[Any]) -> None:
+    def __set__(self, problem: PEPitProblem, conditions: list[Any]) -> None:
         self.__get__(problem)
         problem._prepared[self.name] = problem._prepared[self.name][0], conditions
 
 
-class PEP(model.PEP):
+class PEPitProblem(model.PEP):
     counter = 0
 
     def __init__(self) -> None:
         super().__init__()
-        self.list_of_functions: list[Function] = []
+        self.list_of_functions: list[PEPitFunction] = []
         self.list_of_points: list[Point] = []
         self.list_of_constraints: list[Constraint] = []
         self.list_of_psd: list[PSDMatrix] = []
@@ -61,7 +61,7 @@ class PEP(model.PEP):
         self.wrapper_name: str | None = None
         self.wrapper: Any = None
         self.objective: Any = None  # until the problem is prepared
-        self._functions: list[Function] = []  # with sums, and those that were not declared through this problem
+        self._functions: list[PEPitFunction] = []  # with sums, and those that were not declared through this problem
         self._partitions: list[Any] = []
         self._numbered: dict[type, list[Any]] = {Point: [], Expression: [], Constraint: [], PSDMatrix: []}
         self._members: dict[Any, Member] = {}
@@ -91,7 +91,7 @@ class PEP(model.PEP):
         from ..exact.runtime import see
 
         function_class = see(function_class)
-        if not (isinstance(function_class, type) and issubclass(function_class, Function)):
+        if not (isinstance(function_class, type) and issubclass(function_class, PEPitFunction)):
             raise InputError("declare_function takes a class from PEPit.functions or PEPit.operators, or a subclass")
         make_latest(self)
         self.list_of_functions.append(function_class(is_leaf=True, decomposition_dict=None, **kwargs))
@@ -154,7 +154,7 @@ class PEP(model.PEP):
             if hasattr(self, name):
                 raise InputError(f"certify solves the problem itself, so PEP.{name} cannot be replaced")
         for owner in (*self._functions, *self._partitions):
-            name = "list_of_functions" if isinstance(owner, Function) else "list_of_partitions"
+            name = "list_of_functions" if isinstance(owner, PEPitFunction) else "list_of_partitions"
             if not isinstance(inspect.getattr_static(type(owner), name), OfLatest):
                 raise InputError(f"{name} of PEPit's classes can be edited in place, but not replaced")
         expressions = [*self.metrics, *(entry for condition in self.conditions for entry in condition.entries())]
@@ -162,10 +162,10 @@ class PEP(model.PEP):
         if is_used or any(bound.equality or bound.expression is not gap for bound, gap in self._bounds.values()):
             raise InputError("problem.objective and its constraints cannot be edited: use set_performance_metric")
 
-    def _left_out(self) -> set[Condition]:
+    def _left_out(self) -> set[Assumption]:
         return {c for offered, listed in self._prepared.values() for c in set(offered) - set(listed)}
 
-    def _as_prepared(self, conditions: list[Condition]) -> list[Condition]:
+    def _as_prepared(self, conditions: list[Assumption]) -> list[Assumption]:
         """Those of the conditions that count, and those that the script has added to the prepared lists."""
         for offered, listed in self._prepared.values():
             known = set(offered)
@@ -229,7 +229,7 @@ class PEP(model.PEP):
             raise InputError(f"return_primal_or_dual must be 'primal' or 'dual', not {return_primal_or_dual!r}")
         if (name := dimension_reduction_heuristic) and not re.fullmatch(r"trace|logdet\d+", name):
             raise InputError(f"dimension_reduction_heuristic must be 'trace', or 'logdet' and a count, not {name!r}")
-        if type(self).prepare is not PEP.prepare:
+        if type(self).prepare is not PEPitProblem.prepare:
             raise InputError("certify's PEP has a method `prepare` of its own: give yours another name")
         heuristic = Heuristic(name, float(eig_regularization), float(tol_dimension_reduction)) if name else None
         self.wrapper_name, self.wrapper, start = wrapper.lower(), None, time.perf_counter()
@@ -243,8 +243,8 @@ class PEP(model.PEP):
 def census(owner: Any, name: str) -> Any:
     """`owner.name`, where PEPit's classes count and list the objects of the latest problem."""
     problem = latest_problem()
-    if issubclass(owner, (Function, BlockPartition)) and name == "counter":
-        listed = owner.list_of_functions if issubclass(owner, Function) else owner.list_of_partitions
+    if issubclass(owner, (PEPitFunction, PEPitPartition)) and name == "counter":
+        listed = owner.list_of_functions if issubclass(owner, PEPitFunction) else owner.list_of_partitions
         return sum(item.counter is not None for item in listed)
     if owner not in (Point, Expression, Constraint, PSDMatrix):
         return getattr(owner, name)
@@ -272,7 +272,7 @@ def _constraint(expression: Expression, equality_or_inequality: Any = False, equ
     return constraint
 
 
-def interpolator(func: Function, *others: Any, **parameters: Any) -> Any:
+def interpolator(func: PEPitFunction, *others: Any, **parameters: Any) -> Any:
     """PEPit's own, which works in floating point on the solved samples."""
     from importlib import import_module
 
@@ -291,9 +291,8 @@ CONSTRUCTORS: dict[type, Callable[..., Any]] = {Point: _point, Expression: _expr
 
 def core() -> dict[str, Any]:
     """The names in PEPit's core modules, for one run. What its script patches in these classes stays in that run."""
-    own: Any = {
-        cls.__name__: type(cls.__name__, (cls,), {"__module__": __name__}) for cls in (PEP, Function, BlockPartition)
-    }
+    ours = {"PEP": PEPitProblem, "Function": PEPitFunction, "BlockPartition": PEPitPartition}
+    own: Any = {name: type(name, (cls,), {"__module__": __name__}) for name, cls in ours.items()}
     own["Function"]._base = own["Function"]
     shared = {cls.__name__: cls for cls in (Point, Expression, Constraint, PSDMatrix)}
     return {**own, **shared, "null_point": null_point, "null_expression": null_expression}

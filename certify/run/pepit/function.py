@@ -12,20 +12,20 @@ from ...kernel.errors import InputError
 from ...kernel.forms import add_into
 from ...kernel.numbers import ONE, Number, inverse
 from ...model.algebra import Constraint, Expression, Point, PSDMatrix, null_expression, null_point
-from ...model.function import Move, check_room, checked, checked_point
+from ...model.function import Call, Move, check_room, checked, checked_point
 from ...numbers.convert import exact
 from ...numbers.floats import Exact
 from .steps import Taken
 from .written import OfLatest, Owner, adding_to
 
 Triplet = tuple[Point, Point, Expression]
-Terms = list[tuple["Function", Any]]
+Terms = list[tuple["PEPitFunction", Any]]
 
 
-class Function(Owner):
+class PEPitFunction(Owner):
     counter: int | None = 0  # PEPit's LinearOperator adjusts this count; only those of instances are read
     list_of_functions = OfLatest("_functions")
-    _base: type[Function]  # each run has a subclass of its own, which its script may patch
+    _base: type[PEPitFunction]  # each run has a subclass of its own, which its script may patch
 
     def __init__(
         self,
@@ -54,7 +54,7 @@ class Function(Owner):
     def _terms(self) -> dict[Any, Number]:
         return add_into({}, {term: exact(weight) for term, weight in self.decomposition_dict.items()})
 
-    def _sum(self, terms: dict[Any, Number], other: Function) -> Function:
+    def _sum(self, terms: dict[Any, Number], other: PEPitFunction) -> PEPitFunction:
         weights = {term: Exact(weight) for term, weight in terms.items()}
         with adding_to(self._problem):
             return self._base(False, weights, self.reuse_gradient and other.reuse_gradient)
@@ -145,13 +145,16 @@ class Function(Owner):
         return known[1].named(name)  # type: ignore[no-any-return]
 
     def stationary_point(self, return_gradient_and_function_value: bool = False, name: str | None = None) -> Any:
-        self.add_point(triplet := (Point(name), Point(terms={}), Expression()))
-        self._steps.append(Taken(Move("stationary", ()), triplet[0], [(ONE, self, triplet[1])]))
-        return triplet if return_gradient_and_function_value else triplet[0]
+        ((_, _, call),) = self._record(Move("stationary", self._place(Point(name), Point(terms={}))))
+        return (*call.points, call.value) if return_gradient_and_function_value else call.points[0]
 
-    def fixed_point(self, name: str | None = None) -> Triplet:
-        self.add_point(triplet := (point := Point(name), point, Expression()))
-        return triplet
+    def _place(self, point: Point, gradient: Point) -> list[Any]:
+        self.add_point((point, gradient, value := Expression()))
+        return [(ONE, self, Call((point, gradient), value))]
+
+    def _record(self, move: Move) -> list[Any]:
+        self._steps.append(Taken(move, {}))
+        return list(move.terms)
 
     def get_interpolator(self) -> Any:
         raise NotImplementedError(f"{type(self).__name__} has no interpolator")
@@ -169,7 +172,7 @@ class Function(Owner):
     def _inputs(self) -> tuple[list[Any], list[Any]]:
         public = [x for name, x in vars(self).items() if not name.startswith(("_", "list_of_")) and name != "name"]
         parameters = [y for x in public for y in (x if isinstance(x, list) else [x])]
-        if isinstance(transpose := getattr(self, "T", None), Function):
+        if isinstance(transpose := getattr(self, "T", None), PEPitFunction):
             parameters += transpose.list_of_points
         return [*parameters, *self.list_of_stationary_points], list(self.list_of_points)
 
@@ -179,11 +182,11 @@ class Function(Owner):
             self.set_class_constraints()
 
     def _class_list(place: int) -> Any:  # type: ignore[misc]
-        def read(self: Function) -> list[Any]:
+        def read(self: PEPitFunction) -> list[Any]:
             self._write_out()
             return self._class_lists[place]
 
-        def replace(self: Function, conditions: list[Any]) -> None:
+        def replace(self: PEPitFunction, conditions: list[Any]) -> None:
             self._write_out()
             self._class_lists[place] = conditions
 

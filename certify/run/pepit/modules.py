@@ -11,7 +11,7 @@ from typing import Any
 from ...kernel.errors import InputError
 from ..loader import Session, code_of
 from .facade import core, interpolator
-from .steps import RECORDERS, recording
+from .steps import STEPS
 from .stock import is_stock, remember
 
 CORE = ("pep", "point", "expression", "constraint", "function", "psd_matrix", "block_partition")
@@ -42,6 +42,8 @@ def fill(session: Session, module: ModuleType, spec: ModuleSpec) -> None:
         session.note_source(spec.origin, source)
     if parent == "PEPit" and name in CORE:
         variables |= session.modules["PEPit"]._core
+    elif is_pepits and name in STEPS:
+        variables[name] = STEPS[name]
     elif is_package and (is_pepits or is_example):
         _fill_lazily(session, module, ast.parse(source))
     else:
@@ -52,8 +54,6 @@ def fill(session: Session, module: ModuleType, spec: ModuleSpec) -> None:
         for cls in [c for c in variables.values() if isinstance(c, type) and c.__module__ == spec.name]:
             remember(cls)
     if parent == "PEPit.primitive_steps" and name in variables:
-        if is_pepits and name in RECORDERS:
-            variables[name] = recording(variables[name])
         vars(session.modules[parent]).setdefault(name, variables[name])  # the step, and not its module
 
 

@@ -11,7 +11,7 @@ from ...model.algebra import Constraint, Point, null_expression, null_point
 from .written import OfLatest, Owner, are_same
 
 
-class BlockPartition(Owner):
+class PEPitPartition(Owner):
     list_of_partitions = OfLatest("_partitions")
 
     def __init__(self, d: int) -> None:
@@ -65,7 +65,7 @@ class BlockPartition(Owner):
 
     def _is_stock(self) -> bool:
         methods = ("get_nb_blocks", "get_block", "add_constraint", "add_partition_constraints")
-        is_patched = any(getattr(getattr(self, m), "__func__", None) is not getattr(BlockPartition, m) for m in methods)
+        is_patched = any(getattr(getattr(self, m), "__func__", None) is not getattr(PEPitPartition, m) for m in methods)
         made = [(self._made.get(point, []), blocks) for point, blocks in self.blocks_dict.items()]
         return not (is_patched or self._edited()) and all(are_same(a, b) and len(a) == self.d for a, b in made)
 

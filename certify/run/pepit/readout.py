@@ -14,11 +14,13 @@ from ...kernel.forms import Form, Terms
 from ...kernel.statement import Rule
 from ...model.algebra import Expression, Point, null_point
 from ...numbers.convert import to_float
+from ...sdp.arithmetic import DOUBLES
 from ...sdp.program import METRIC
-from .dimension import FloatProblem, Heuristic, combined, coordinates, gram_weights, reduced
+from ...sdp.sdp import coordinates
+from .dimension import Heuristic, by_clarabel, free_vectors, reduced
 
 if TYPE_CHECKING:
-    from .facade import PEP
+    from .facade import PEPitProblem
 
 _NO_MULTIPLIER = "the Expensive classes have other matrix inequalities here, so PEPit's have no multipliers"
 
@@ -41,7 +43,7 @@ class Wrapper(_Partial):
 
     solver_name = "certify"
 
-    def __init__(self, problem: PEP, value: float | None, seconds: float, heuristic: Heuristic | None) -> None:
+    def __init__(self, problem: PEPitProblem, value: float | None, seconds: float, heuristic: Heuristic | None) -> None:
         self._problem, self._value, self._seconds, self._heuristic = problem, value, seconds, heuristic
         self._model, self._floats, self._members = problem.model, problem.floats, problem._members
         self._objective = problem.objective
@@ -50,7 +52,7 @@ class Wrapper(_Partial):
             self._leave_solutions(problem)
             self._leave_duals(problem)
 
-    def _leave_solutions(self, problem: PEP) -> None:
+    def _leave_solutions(self, problem: PEPitProblem) -> None:
         model = self._model
         self._free = [model.points[index] for index in model.statement.free]
         unknowns = [leaf for point in self._free for leaf in point.coordinates()]
@@ -79,15 +81,13 @@ class Wrapper(_Partial):
     @cached_property
     def _worst_case(self) -> dict[Any, Any]:
         statement, floats, leaves = self._model.statement, self._floats, self._matrix(self._stated, self._free)
-        vectors = np.array([floats.vectors[index] for index in statement.free], dtype=float)
-        vectors, scalars, value = vectors.reshape(len(vectors), -1 if self._free else 0), floats.scalars, floats.value
         if self._heuristic and self._free:
-            vectors, scalars, value = reduced(statement, self._heuristic, leaves, vectors, scalars, value)
+            floats = reduced(statement, self._heuristic, leaves, floats)
         # As in PEPit, the worst case is turned so that free point k has only its first k coordinates.
-        vectors = np.pad(vectors, ((0, 0), (0, len(leaves))))
+        vectors = np.pad(free_vectors(statement, floats), ((0, 0), (0, len(leaves))))
         turned = vectors @ np.linalg.qr((leaves @ vectors).T)[0]
-        numbers = dict(zip(self._model.values, map(float, scalars)))
-        return {**dict(zip(self._free, turned)), **numbers, self._objective: float(value)}
+        numbers = dict(zip(self._model.values, map(float, floats.scalars)))
+        return {**dict(zip(self._free, turned)), **numbers, self._objective: float(floats.value)}
 
     @cached_property
     def optimal_G(self) -> Any:
@@ -111,12 +111,9 @@ class Wrapper(_Partial):
     def prob(self) -> Any:
         status, value = "optimal", self._value
         if value is None:  # as in PEPit, the reason is the opinion of a floating-point solver
-            problem = FloatProblem(self._model.statement)
-            if problem.minimise(0).startswith("infeasible"):
-                status = "infeasible"
-            else:
-                status = "solver_error" if problem.minimise(-problem.level) == "optimal" else "unbounded"
+            status = by_clarabel(self._model.statement)[0].partition("_")[0]
             value = {"infeasible": -math.inf, "unbounded": math.inf}.get(status)
+            status = status if value else "solver_error"
         statistics = _Partial(solve_time=self._seconds, solver_name=self.solver_name)
         return _Partial(status=status, value=value, solver_stats=statistics)
 
@@ -130,14 +127,17 @@ class Wrapper(_Partial):
         """The matrix of the sum of squares that is left when the weighted constraints are added to the metric."""
         if not self._floats:
             return None
-        statement, size = self._model.statement, len(self._free)
+        statement, size = self._model.statement, len(self._leaves)
         forms = list(zip(self._metric_weights(), statement.metrics))
         for (rule, at), weights in self._floats.multipliers.items():
             if rule in statement.families:
                 forms += zip(np.ravel(weights), (form for row in statement.families[rule].matrix(at) for form in row))
-        basis = coordinates(statement, np.eye(size))
-        in_leaves = self._matrix([point.coordinates() for point in self._free], self._leaves)
-        return -in_leaves.T @ sum(weight * gram_weights(form, basis, size) for weight, form in forms) @ in_leaves
+        free = self._matrix([point.coordinates() for point in self._free], self._leaves)
+        basis, total = coordinates(DOUBLES, statement, free), np.zeros((size, size))
+        for weight, form in forms:
+            for c, u, v in form.products:
+                total -= weight * to_float(c) * np.outer(combined(u.terms, basis), combined(v.terms, basis))
+        return (total + total.T) / 2
 
     @property
     def dual_values(self) -> list[Any]:
@@ -147,7 +147,7 @@ class Wrapper(_Partial):
     def get_dual_variables(self) -> tuple[list[Any], Any]:
         return self.dual_values, self.residual
 
-    def _leave_duals(self, problem: PEP) -> None:
+    def _leave_duals(self, problem: PEPitProblem) -> None:
         """The hypotheses have theirs. A condition that was left out has none, and the rest are the kernel's."""
         others = [
             *problem.list_of_constraints,
@@ -213,6 +213,10 @@ class Wrapper(_Partial):
                     condition.dual += share.item()
 
 
+def combined(terms: Terms, values: Any) -> Any:
+    return sum(to_float(c) * values[key] for key, c in terms.items())
+
+
 def _zero(condition: Any) -> Any:
     return np.zeros(condition.shape) if hasattr(condition, "rows") else 0.0
 
@@ -222,8 +226,9 @@ class _Probe:
 
     def __init__(self, model: Any) -> None:
         self.random = np.random.default_rng(0)
-        vectors = coordinates(model.statement, self.random.normal(size=(len(model.statement.free), 2, 3)))
-        self.vectors: dict[Any, Any] = {**vectors, **{point: vectors[k] for k, point in enumerate(model.points)}}
+        free = self.random.normal(size=(len(model.statement.free), 6))
+        vectors = coordinates(DOUBLES, model.statement, free).reshape(-1, 2, 3)
+        self.vectors: dict[Any, Any] = dict([*enumerate(vectors), *zip(model.points, vectors)])
         self.numbers: dict[Any, Any] = defaultdict(lambda: self.random.normal(size=3))
         self.numbers |= {value: self.numbers[k] for k, value in enumerate(model.values)}
 

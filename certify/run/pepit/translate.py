@@ -9,15 +9,15 @@ from ...kernel import functions, operators
 from ...kernel.classes import Class, UserDefined
 from ...kernel.errors import InputError
 from ...kernel.numbers import ONE, is_zero
-from ...model.algebra import Condition, Constraint, Expression, Point, null_point, with_sources
+from ...model.algebra import Assumption, Constraint, Expression, Point, null_point, with_sources
 from ...model.build import NEED_MINIMISER
 from ...model.function import Call, Member
-from .function import Function
+from .function import PEPitFunction
 from .stock import is_unpatched, stock_class
 from .written import are_same
 
 if TYPE_CHECKING:
-    from .facade import PEP
+    from .facade import PEPitProblem
 
 _UNSOUND = ("LipschitzStronglyMonotoneOperatorExpensive", "CocoerciveStronglyMonotoneOperatorExpensive")
 _READ_STATIONARY_POINTS = (*NEED_MINIMISER, functions.SmoothStronglyConvexQuadraticFunction)
@@ -34,7 +34,7 @@ def complete(declared: list[Any]) -> None:
                 function.partition.get_block(gradient, 0)
 
 
-def translate(problem: PEP) -> tuple[dict[Any, Member], list[Condition]]:
+def translate(problem: PEPitProblem) -> tuple[dict[Any, Member], list[Assumption]]:
     """The member that stands for each function and unedited partition, and the conditions beside their classes."""
     leaves = [function for function in problem._functions if function.get_is_leaf()]
     partitions = [partition for partition in problem._partitions if partition._is_stock()]
@@ -43,7 +43,7 @@ def translate(problem: PEP) -> tuple[dict[Any, Member], list[Condition]]:
     kinds |= dict.fromkeys(transposes, operators.Transpose)
     for function in [function for function in leaves if kinds[function] is UserDefined]:
         function._write_out()  # first, since a user's class may write to any of the lists
-    conditions: list[Condition] = [*problem.list_of_constraints, *problem.list_of_psd]
+    conditions: list[Assumption] = [*problem.list_of_constraints, *problem.list_of_psd]
     for function in problem._functions:
         conditions += [*function.list_of_psd, *function.list_of_constraints]
         if function in kinds:
@@ -73,7 +73,7 @@ def translate(problem: PEP) -> tuple[dict[Any, Member], list[Condition]]:
     return {f: member for f, member in members.items() if member.calls or f not in transposes}, list(assumed)
 
 
-def _kind(function: Any, leaves: list[Function], partitions: list[Any]) -> type[Class]:
+def _kind(function: Any, leaves: list[PEPitFunction], partitions: list[Any]) -> type[Class]:
     """The kernel's class, if this is one of PEPit's and the script has changed nothing that it stands for."""
     kind = stock_class(function)
     if kind is not None and not function._edited() and _is_whole(function, kind, leaves, partitions):
@@ -86,7 +86,7 @@ def _kind(function: Any, leaves: list[Function], partitions: list[Any]) -> type[
     return UserDefined
 
 
-def _is_whole(function: Any, kind: type[Class], leaves: list[Function], partitions: list[Any]) -> bool:
+def _is_whole(function: Any, kind: type[Class], leaves: list[PEPitFunction], partitions: list[Any]) -> bool:
     """Whether all else that the class's inequalities read is as the kernel takes it to be."""
     if issubclass(kind, _READ_STATIONARY_POINTS):
         stationary = [triplet for triplet in function.list_of_points if triplet[1].coincides(null_point)]
@@ -100,7 +100,7 @@ def _is_whole(function: Any, kind: type[Class], leaves: list[Function], partitio
     return not issubclass(kind, functions.BlockSmoothConvexFunctionCheap) or function.partition in partitions
 
 
-def _free_number(value: Expression, problem: PEP, conditions: list[Condition]) -> Expression:
+def _free_number(value: Expression, problem: PEPitProblem, conditions: list[Assumption]) -> Expression:
     """The statement's sample takes a free number as its value. A condition ties that to any other expression."""
     form = value.resolved()
     if [*form.scalars.values()] == [ONE] and not form.products and is_zero(form.constant):
@@ -113,7 +113,7 @@ def _free_number(value: Expression, problem: PEP, conditions: list[Condition]) -
     return problem._ties[value][0]
 
 
-def _drop_unused_subgradients(problem: PEP, members: list[Member], conditions: list[Condition]) -> None:
+def _drop_unused_subgradients(problem: PEPitProblem, members: list[Member], conditions: list[Assumption]) -> None:
     """Asked for the value of a sum, PEPit draws another subgradient of each term. If nothing uses it, it may as well
     be the first one. That changes no value, and spares the solver a direction in which nothing is bounded.
     """

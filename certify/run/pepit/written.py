@@ -14,7 +14,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from ...kernel.errors import InputError
-from ...model.algebra import Condition
+from ...model.algebra import Assumption
 from ...model.function import Function
 from ...model.objects import latest
 from ..loader import session
@@ -61,11 +61,11 @@ def _contents(condition: Any) -> list[Any]:
 
 
 class Owner(Function):
-    """A function or a partition. Of the model's `Function`, it uses only the arithmetic."""
+    """A function or a partition. Of the model's `Function`, it uses only the arithmetic and `fixed_point`."""
 
     def __init__(self) -> None:
         self._problem = latest_problem()
-        self._written: dict[Condition, list[Any]] = {}  # each with its contents as written
+        self._written: dict[Assumption, list[Any]] = {}  # each with its contents as written
         self._written_for: tuple[list[Any], list[Any]] | None = None
         self._is_writing = False
 
@@ -80,10 +80,10 @@ class Owner(Function):
     def _write(self) -> None:
         raise NotImplementedError
 
-    def _listed(self) -> list[Condition]:
+    def _listed(self) -> list[Assumption]:
         return [condition for conditions in self._lists() for condition in conditions]
 
-    def _edited(self) -> list[Condition]:
+    def _edited(self) -> list[Assumption]:
         kept = set(self._listed()) - self._problem._left_out() if self._written else set()
         return [
             c for c, was in self._written.items() if not (c.activated and c in kept and are_same(was, _contents(c)))
@@ -129,7 +129,7 @@ class Owner(Function):
                 )
             successors[c.name].deactivate()
 
-    def _hypotheses(self, is_stock: bool) -> list[Condition]:
+    def _hypotheses(self, is_stock: bool) -> list[Assumption]:
         """The constraints that the kernel does not supply."""
         if not is_stock:
             self._write_out()
