@@ -61,7 +61,7 @@ r = np.array([X, [1.0]]) | r = np.array(X[0]) + 1 | r = np.linspace(0, 1, 1, ret
 r = np.append(X, np.nan); r = r.max(), np.maximum(r, 1), np.sort(r[::-1]) | r = X / 0 | r = (-abs(X) - 1) ** 0.5 | r = np.unique(m, axis=0)
 p = np.array([1.5, 2], dtype=object); p[1] = None; p.astype(float, copy=False)[0] = 3; r = p[0], p[1] is None
 np.asarray(X, dtype=object)[0] = 3 | p = np.zeros(2, object); p[0] = 0.5; p[1] = [1]; r = p[1]
-r = np.block([[X[0], 0.5], [1, 2.0]]) | r = np.linalg.matrix_power(np.eye(2) * 2, -1) | r = np.ma.sum(X) | r = np.linalg.solve(np.eye(3), X)
+r = np.block([[X[0], 0.5], [1, 2.0]]) | r = np.linalg.matrix_power(np.eye(2) * 2, -1) | r = np.linalg.solve(np.ones((3, 3)), X) | r = np.ma.sum(X) | r = np.linalg.solve(np.eye(3), X)
 """
 
 

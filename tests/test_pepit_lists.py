@@ -52,6 +52,9 @@ EDITS = {
     "two values at a point": "r = RsiEbFunction(0.1, 1); r(x); r.add_point((x, xs, Expression()))",
     "a function struck off": "Function.list_of_functions.remove(h)",
     "a line search": SEARCH,
+    "a condition by its name": SEARCH
+    + "for c in f.list_of_constraints: c.activated = c.name != 'exact_linesearch(None)_to_new_x_from_None'",
+    "mirror steps": "y = bregman_proximal_step(s, f, h, 0.5)[0]; bregman_gradient_step(s, y, F, 2)",
     "its condition removed": SEARCH + "f.list_of_constraints.pop(1)",
     "its condition deactivated": SEARCH + "f.list_of_constraints[0].deactivate()",
     "its condition changed": SEARCH + "f.list_of_constraints[2].expression = gy * x0",

@@ -78,6 +78,7 @@ EXACT = {
     "np.where(np.arange(2) > 0, 1 / 7, 0)[1] + np.prod([1 / 7, 2])": "3/7",
     "np.linalg.norm([1, 1]) + np.linalg.inv([[2, 1], [1, 4]])[0, 0]": "sqrt(2) + 4/7",
     "np.linalg.solve(np.array([[0, 7.0], [1, 1]]), [1, 1])[0]": "6/7",
+    "np.linalg.solve([[sqrt(2), 1], [1, sqrt(2)]], np.eye(2))[1, 1]": "sqrt(2)",
     "np.linalg.matrix_power(np.eye(2) / 7, 2)[0, 0] + np.add.reduce([1 / 7, 1])": "1/49 + 8/7",
     "np.vectorize(lambda k: 1 / k)([7])[0] + np.floor(sqrt(2)) / 7 + np.round(1 / 3, 1)": "2/7 + 3/10",
     "import sympy; float(sympy.sqrt(2) * (1 / 7))": "sqrt(2)/7",

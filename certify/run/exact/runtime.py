@@ -1,4 +1,8 @@
-"""What rewritten code calls. Nothing is patched: each value is exchanged for its exact counterpart where it is read."""
+"""What rewritten code calls. Nothing is patched: each value is exchanged for its exact counterpart where it is read.
+
+`x = np.sqrt(h[k] / 2.5)` runs as `x = callee(attribute(np, "sqrt"))(truediv(see(h[k]), literal("2.5")))`, and each
+name in it goes through `see` too.
+"""
 
 from __future__ import annotations
 
@@ -160,9 +164,16 @@ def _type_of(value: Any, *others: Any, **options: Any) -> Any:
     return float if isinstance(value, Tracked) else type(value, *others, **options)
 
 
+def _takes_floats(function: Any, library: str) -> bool:
+    is_numerical = library in NUMERICAL or library_of(type(function)) in NUMERICAL
+    is_blas = type(function).__name__ == "fortran"  # SciPy's, which name no module
+    return is_numerical or is_blas or function is json.dump or function is json.dumps or function is Decimal
+
+
 def callee(value: Any) -> Any:
     """What is called in place of this value, which has been through `see`."""
-    if type(value) is BuiltinFunctionType and type(value.__self__) in _PLAIN and value.__module__ in (None, "builtins"):
+    kind = type(value)
+    if kind is BuiltinFunctionType and (value.__self__ is builtins or type(value.__self__) in (list, dict, str)):
         return value  # such as `len` and `list.append`, which are called too often for the tests below
     if isinstance(value, type):
         if value is float or (value.__name__ == "float64" and library_of(value) == "numpy"):
@@ -171,15 +182,14 @@ def callee(value: Any) -> Any:
             return _type_of
         if value in CONSTRUCTORS:
             return CONSTRUCTORS[value]
-    owner = getattr(value, "__self__", None) if type(value) in (MethodType, BuiltinFunctionType) else None
-    library = library_of(value) if owner is None else library_of(type(owner))
-    takes_floats = library in NUMERICAL or library_of(type(value)) in NUMERICAL or type(value).__name__ == "fortran"
-    if takes_floats or value is json.dump or value is json.dumps or value is Decimal:
+    owner = value.__self__ if kind in (MethodType, BuiltinFunctionType) else None
+    library = library_of(value if owner is None else type(owner))
+    if _takes_floats(value, library):
         from .lending import in_floats
 
         return in_floats(value)
-    if is_array(owner) or (library == "numpy" and hasattr(value, "__name__") and type(value) is not _NumPyFunction):
+    if is_array(owner) or (library == "numpy" and hasattr(value, "__name__") and kind is not _NumPyFunction):
         return _numpy(value)
-    if type(value).__name__ == "_lru_cache_wrapper":  # a symbolic number is no key
+    if kind.__name__ == "_lru_cache_wrapper":  # a symbolic number is no key
         return lambda *a, **k: (value.__wrapped__ if SymbolicFloat in map(type, (*a, *k.values())) else value)(*a, **k)
     return recompile.of_callable(value)
