@@ -22,7 +22,7 @@ def compose(theorem: Theorem, certificate: str | bytes) -> Document:
         statement = Setting(theorem, notation).paragraph()
         proof = [argument.summary(content, notation)] if parts != [] else []
     proof += [_witness(theorem, notation, witness) for witness in (content.witness, content.counterexample) if witness]
-    return Document([statement], proof, list(_notes(notation, sha256(as_bytes(certificate)).hexdigest())))
+    return Document(statement, proof, list(_notes(notation, sha256(as_bytes(certificate)).hexdigest())))
 
 
 def _title(theorem: Theorem) -> str:

@@ -34,7 +34,7 @@ Paragraph: TypeAlias = list[Piece]
 
 @dataclass(frozen=True)
 class Document:
-    theorem: Sequence[Paragraph]
+    theorem: Paragraph
     proof: Sequence[Paragraph]
     notes: Sequence[tuple[str, Paragraph]]
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from ..kernel.check import Theorem
 from . import layout
 from .compose import compose
-from .document import Display, Document, Paragraph, Piece, Table, Verbatim
+from .document import Display, Paragraph, Piece, Table, Verbatim
 
 PACKAGES = "amsmath,amssymb,amsthm,booktabs"
 # A fragment fits the text of a plain article at 10, 11 or 12 points.
@@ -16,15 +16,16 @@ _ACCENTS = dict(zip("\u0300\u0301\u0302\u0303\u0304\u0306\u0308\u030a\u030c\u032
 _LETTERS = {"ß": "ss", "æ": "ae", "Æ": "AE", "œ": "oe", "Œ": "OE", "ø": "o", "Ø": "O"}
 
 
-def render(document: Document, fragment: bool) -> str:
-    room = _FRAGMENT_WIDTH if fragment else _DOCUMENT_WIDTH
+def to_latex(theorem: Theorem, certificate: str | bytes, fragment: bool = False) -> str:
+    """A whole document, or with `fragment` a piece to input into one."""
+    document, room = compose(theorem, certificate), _FRAGMENT_WIDTH if fragment else _DOCUMENT_WIDTH
 
     def text(paragraph: Paragraph) -> str:
         return "\n".join(_piece(piece, room) for piece in paragraph)
 
     body = [
         r"\begingroup\allowdisplaybreaks\sloppy\setlength{\jot}{4pt}\renewcommand{\arraystretch}{1.4}",
-        "\\begin{theorem}\n" + "\n\n".join(map(text, document.theorem)) + "\n\\end{theorem}\n",
+        "\\begin{theorem}\n" + text(document.theorem) + "\n\\end{theorem}\n",
         "\\begin{proof}\n" + "\n\n".join(map(text, document.proof)) + "\n\\end{proof}\n",
         *(f"{{\\small\\noindent\\textbf{{{title}.}}\n{text(note)}\\par}}\n" for title, note in document.notes),
         r"\endgroup",
@@ -82,8 +83,3 @@ def _character(c: str) -> str:
     if parts[0].isascii() and parts[0].isalpha() and parts[1:] in _ACCENTS:
         return f"\\{_ACCENTS[parts[1:]]}{{{parts[0]}}}"
     return f"{{\\{_LETTERS[c]}}}" if c in _LETTERS else f"[U+{ord(c):04X}]"
-
-
-def to_latex(theorem: Theorem, certificate: str | bytes, fragment: bool = False) -> str:
-    """A whole document, or with `fragment` a piece to input into one."""
-    return render(compose(theorem, certificate), fragment)

@@ -6,13 +6,14 @@ from ..kernel.check import Theorem
 from ..kernel.text import escaped
 from . import layout
 from .compose import compose
-from .document import Display, Document, Paragraph, Piece, Table, Verbatim
+from .document import Display, Paragraph, Piece, Table, Verbatim
 
 _WIDTH = 440
 
 
-def render(document: Document) -> str:
-    sections = [("Theorem", document.theorem), ("Proof", document.proof)]
+def to_markdown(theorem: Theorem, certificate: str | bytes) -> str:
+    document = compose(theorem, certificate)
+    sections = [("Theorem", [document.theorem]), ("Proof", document.proof)]
     sections += [(title, [note]) for title, note in document.notes]
     text = "\n\n".join(f"**{title}.** " + "\n\n".join(map(_paragraph, body)) for title, body in sections)
     # GitHub refuses the first command, and takes the second for an escaped comma.
@@ -54,7 +55,3 @@ def _is_visible(c: str) -> bool:
 def _code(text: str) -> str:
     # Entities are inert in Markdown and HTML, and MathJax does not look inside <code>.
     return "<code>" + "".join(c if c.isalnum() or c == " " else f"&#{ord(c)};" for c in text) + "</code>"
-
-
-def to_markdown(theorem: Theorem, certificate: str | bytes) -> str:
-    return render(compose(theorem, certificate))

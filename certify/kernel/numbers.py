@@ -38,9 +38,10 @@ Number: TypeAlias = fmpq | Symbolic
 
 def fraction(text: str) -> fmpq | None:
     """The value of an integer or a quotient of two. Any other number is a formula, for parser.py."""
+    if not (found := _FRACTION.fullmatch(text)):
+        return None
     limits.spend(20 + len(text))
-    found = _FRACTION.fullmatch(text)
-    return fmpq(fmpz(found[1]), fmpz(found[2] or 1)) if found else None
+    return fmpq(fmpz(found[1]), fmpz(found[2] or 1))
 
 
 def is_zero(x: Number) -> bool:

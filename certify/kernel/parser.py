@@ -20,6 +20,7 @@ def parse(text: str, names: Mapping[str, Number] | None = None) -> Number:
     """The value of `text`. Each divisor and radicand is checked as it is written."""
     if (simple := fraction(text)) is not None:
         return simple
+    limits.spend(20 + len(text))
     parser = _Parser(text, names or {})
     value = parser.sum(0)
     parser.expect("")

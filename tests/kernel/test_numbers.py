@@ -1,5 +1,7 @@
 """Signs and zeros are proved or left open, and never wrong."""
 
+from itertools import pairwise
+
 import mpmath
 import pytest
 import sympy
@@ -211,3 +213,20 @@ def test_values_agree_with_mpmath_and_survive_printing(text, flat):
     with ctx.workprec(500):
         assert ball(parse(printed, names)).overlaps(ball(x))
     assert isinstance(x, Real) or printed == str(x)
+
+
+def nested_roots(n):
+    """The optimized gradient method's sequence, in which b^2 - b = a^2 for each term b after a."""
+    terms = [fmpq(1)]
+    for _ in range(n):
+        terms.append((1 + constants.sqrt(4 * terms[-1] ** 2 + 1)) / 2)
+    return terms
+
+
+def test_roots_nest_more_deeply_than_a_number_may_hold_atoms():
+    terms = nested_roots(limits.ATOMS + 50)
+    assert is_zero(sum(terms) - terms[-1] ** 2)
+
+
+def test_many_rationals_in_disguise_add_up():
+    assert is_zero(sum((b * b - b) / (a * a) for a, b in pairwise(nested_roots(20))) - 20)
