@@ -119,6 +119,20 @@ def test_pivots_that_are_positive_after_a_swap_prove_nothing():
     rejected(about_x(form(inner("x", "y", 2)), [matrix], upper=forged), "not known to be nonnegative")
 
 
+def test_a_negative_multiplier_does_not_turn_a_hypothesis_round():
+    forged = upper(-1, ("hypothesis 0", [], -1))
+    rejected(about_x(form(square("x", -1)), upper=forged), "not known to be nonnegative")
+
+
+@pytest.mark.parametrize(
+    ("weight", "why"), [([["1", "0"], ["-10", "1"]], "not symmetric"), ([["2", "-5"], ["-5"]], "not square")]
+)
+def test_a_multiplier_hides_nothing_outside_a_symmetric_matrix(weight, why):
+    """Either would turn |<x, y>| <= 1 into 10 <x, y> <= 2."""
+    matrix = {"semidefinite": [[form(constant=1)], [form(inner("x", "y")), form(constant=1)]]}
+    rejected(about_x(form(inner("x", "y", 10)), [matrix], upper=upper(2, ("hypothesis 0", [], weight))), why)
+
+
 def test_a_semidefinite_rest_is_not_taken_for_a_definite_one():
     rejected(about_x(form(square({"x": "1/3", "y": "sqrt(2)"}, -1)), upper=upper(0, null={})), "not positive definite")
 
