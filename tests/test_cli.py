@@ -71,8 +71,8 @@ def test_a_pair_may_have_spaces_and_a_greek_name(command):
 
 
 def test_check_says_which_layers_it_used(command, saved, robust_momentum):
-    layers = list(robust_momentum.theorem.layers)
-    assert layers and command("check rmm.json --json").record["layers"] == layers
+    layers = [*robust_momentum.theorem.layers, "printing"]
+    assert "core" in layers and command("check rmm.json --json").record["layers"] == layers
     assert ", ".join(layers) in command("check rmm.json").out
 
 

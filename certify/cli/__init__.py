@@ -161,7 +161,8 @@ def _check_one(path: str, as_json: bool) -> int:
     try:
         theorem = check(path)
         text = str(theorem)
-        record = report.fields(theorem) | {"file": path, "theorem": text, "layers": theorem.layers} if as_json else {}
+        layers = [*theorem.layers, "printing"]
+        record = report.fields(theorem) | {"file": path, "theorem": text, "layers": layers} if as_json else {}
     except CertifyError as error:
         rejected = isinstance(error, Rejected)
         if as_json:
@@ -175,7 +176,7 @@ def _check_one(path: str, as_json: bool) -> int:
         print(json.dumps(record))
     else:
         print(printable(f"{path}: verified, {theorem.status}"), printable(text, keep="\n"), sep="\n")
-        print(f"Layers of the kernel used: {', '.join(theorem.layers)}.")
+        print(f"Layers of the kernel used: {', '.join(layers)}.")
     return PROVED
 
 

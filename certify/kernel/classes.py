@@ -11,9 +11,7 @@ from typing import Annotated, Any, ClassVar, NamedTuple, Protocol, TypeAlias, da
 from .errors import InputError
 from .forms import Vec
 from .numbers import ONE, ZERO, Number
-from .rules import Family as Family
-from .rules import Sample as Sample
-from .rules import Samples
+from .rules import Family, Sample, Samples
 
 
 class Kind(Enum):

@@ -8,8 +8,7 @@ from flint import fmpq, fmpz
 
 from . import layers, limits
 from .errors import InputError
-from .numbers import FUNCTIONS, Number, Symbolic, bounded, fraction, integer_power, inverse
-from .numbers import RESERVED as RESERVED
+from .numbers import FUNCTIONS, RESERVED, Number, Symbolic, bounded, fraction, integer_power, inverse
 
 NAME = re.compile(r"[^\W\d]\w*")
 _DECIMAL = re.compile(r"(?=\.?[0-9])([0-9]*)\.?([0-9]*)(?:[eE]([-+]?[0-9]+))?")

@@ -314,6 +314,5 @@ class PSDMatrix(Assumption):
         return np.array([[entry.eval() for entry in row] for row in self.rows])
 
 
-Condition = Assumption  # the name under which run/processes.py imports it
 null_point = Point(terms={})
 null_expression = Expression(form=Form())

@@ -7,11 +7,12 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from ..kernel import functions, limits
-from ..kernel.classes import Function, Sample
+from ..kernel.classes import Function
 from ..kernel.errors import InputError
 from ..kernel.forms import Expanded, Form, Hypothesis, Terms, Vec, combine
 from ..kernel.numbers import ONE, is_zero
 from ..kernel.recurrence import Recurrence
+from ..kernel.rules import Sample
 from ..kernel.statement import Statement
 from ..kernel.steps import Step
 from .algebra import Assumption, Constraint, Expression, Point, PSDMatrix, null_point, with_sources

@@ -6,7 +6,8 @@ from collections.abc import Collection
 from keyword import iskeyword
 
 from ..kernel.errors import InputError
-from ..kernel.parser import NAME, RESERVED
+from ..kernel.numbers import RESERVED
+from ..kernel.parser import NAME
 
 FUNCTIONS = {*RESERVED, "max", "min", "abs", "Max", "Min", "Abs"} - {"pi", "inf"}
 _SIGNS = {"-": "−–", "*": "×·⋅∙∗", "/": "÷∕", "<=": "≤⩽≦", ">=": "≥⩾≧", "inf": "∞"}

@@ -12,8 +12,8 @@ from flint import fmpq
 
 from ..kernel import limits
 from ..kernel.errors import InputError, TooLarge
-from ..kernel.numbers import Number
-from ..kernel.parser import NAME, RESERVED, parse
+from ..kernel.numbers import RESERVED, Number
+from ..kernel.parser import NAME, parse
 from ..kernel.reals import Real
 from .convert import exact, is_infinite, is_number
 from .floats import extreme

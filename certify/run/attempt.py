@@ -88,7 +88,6 @@ def solve(problem: PEP, claim: Number | None, options: Options) -> Outcome:
     """Searches for a proof, and leaves the solver's answer on the problem's objects for `eval` and `eval_dual`."""
     if isinstance(problem, Iteration):
         raise InputError("an Iteration has no metric to bound: give it to lyapunov, not to prove")
-    problem.prepare()
     model = Model(problem)
     options.progress("setting up the semidefinite program")
     from ..search.point import search

@@ -206,7 +206,6 @@ class Session(Loader):
         self.unused: set[str] = set()  # the parameters that the code has not been given yet
         self.failures: list[BaseException] = []  # which the code may have caught, and which count all the same
         self.background = Background()
-        self.twins: dict[Any, Any] = {}
         self.array_work = 0
         self.lock, self.is_over = threading.RLock(), False  # see `turn`
         self._in_thread, self._problem = threading.local(), None

@@ -28,7 +28,7 @@ from types import CellType, FunctionType, MethodType, ModuleType, SimpleNamespac
 from typing import Any
 
 from ..kernel.errors import InputError
-from ..model.algebra import Condition
+from ..model.algebra import Assumption
 from ..model.function import Function
 from ..model.problem import PEP
 from .exact import runtime
@@ -39,7 +39,7 @@ Variables = dict[tuple[Any, str], Any]  # by the module or class that holds each
 # A task that uses next to no processor time for this long is taken to wait for something that cannot run meanwhile.
 PATIENCE_SECONDS, _IDLE_SHARE = 10.0, 0.01
 _DATA = (list, dict, set, tuple, bytearray, deque, MethodType, SimpleNamespace, argparse.Namespace, random.Random)
-_COPIED = (*_DATA, PEP, Function, Condition, BaseProcess)
+_COPIED = (*_DATA, PEP, Function, Assumption, BaseProcess)
 _MAIN_PROCESS = threading.Lock()
 _one_worker = ContextVar("one_worker", default=_MAIN_PROCESS)  # held while a worker of this process works
 

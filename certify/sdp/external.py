@@ -44,7 +44,7 @@ def path(sdp: Sdp, name: str, wants_interior: bool, size: float) -> Iterator[Ite
     """Ever more accurate answers. With `wants_interior`, strictly feasible multipliers come first if there are any."""
     if wants_interior:
         yield from interior_point(sdp, name, is_dual=True, size=size)
-    problem, is_solved = _Problem(sdp, name), False
+    problem, is_solved = CvxpyProblem(sdp, name), False
     for tolerance in _TOLERANCES:
         if not (point := problem.solve(tolerance)):
             break
@@ -52,14 +52,16 @@ def path(sdp: Sdp, name: str, wants_interior: bool, size: float) -> Iterator[Ite
         yield point
         if problem.has_stalled:
             break
-    if not is_solved and (point := _Problem(sdp, name, largest_trace=_LARGEST_TRACE).solve(_TOLERANCES[1])):
+    if not is_solved and (point := CvxpyProblem(sdp, name, largest_trace=_LARGEST_TRACE).solve(_TOLERANCES[1])):
         yield point
 
 
 def interior_point(sdp: Sdp, name: str, is_dual: bool, size: float) -> list[Iterate]:
     """One point that is strictly feasible on that side, or none. The larger the solution, the thinner its margin."""
     for margin in (margin / size for margin in _MARGINS):
-        problem = _Problem(sdp, name, dual_margin=margin) if is_dual else _Problem(sdp, name, primal_margin=margin)
+        problem = (
+            CvxpyProblem(sdp, name, dual_margin=margin) if is_dual else CvxpyProblem(sdp, name, primal_margin=margin)
+        )
         point = problem.solve(max(margin / 1e4, _TOLERANCES[-2]))
         if point and (point.is_dual_interior if is_dual else point.is_primal_interior):
             return [point]
@@ -74,7 +76,7 @@ def _settings(name: str, tolerance: float) -> dict[str, Any]:
     return dict.fromkeys(("tol_gap_abs", "tol_gap_rel", "tol_feas"), tolerance) | {"accept_unknown": True}
 
 
-class _Problem:
+class CvxpyProblem:
     """The program in CVXPY. Each slack is at least `primal_margin`, and each multiplier at least `dual_margin`."""
 
     def __init__(

@@ -7,9 +7,9 @@ from math import prod
 
 import numpy as np
 
-from ..kernel.classes import Family, Sample
 from ..kernel.forms import Expanded, Form
 from ..kernel.numbers import ONE
+from ..kernel.rules import Family, Sample
 from ..kernel.statement import Key, Rule, Statement
 from .arithmetic import Array, Doubles, floats
 from .program import constraints, solutions

@@ -42,9 +42,9 @@ def numerical_rank(matrix: Any) -> tuple[int, float, Any]:
 
 def by_clarabel(statement: Statement) -> tuple[str, Floats | None]:
     """CVXPY's status, and the answer if there is one."""
-    from ...sdp.external import _Problem
+    from ...sdp.external import CvxpyProblem
 
-    problem = _Problem(Sdp(program_of(statement, every_key(statement)), {}, DOUBLES), "clarabel")
+    problem = CvxpyProblem(Sdp(program_of(statement, every_key(statement)), {}, DOUBLES), "clarabel")
     answer = problem.solve(ACCURACY)
     return problem.problem.status or "solver_error", floats_of(statement, answer, answer) if answer else None
 
