@@ -44,11 +44,13 @@ def unroll(
 ) -> tuple[Statement, Program]:
     run, body = _Unrolling(parameters, class_named), parse_program(lines)
     claim = None
-    match body[-1:]:
-        case [ast.Expr(ast.Call(ast.Name("claim"), [claim], []))]:
-            body.pop()
-    run.block(body)
-    return run.statement(), Program(lines, body, run.values, run.steps_of, claim and (claim, run.number(claim)))
+    match body:
+        case [*body, ast.Expr(ast.Call(ast.Name("claim"), [formula], []))]:
+            run.block(body)
+            claim = formula, run.number(formula)
+        case _:
+            run.block(body)
+    return run.statement(), Program(lines, body, run.values, run.steps_of, claim)
 
 
 @dataclass

@@ -7,9 +7,12 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any, NamedTuple
 
+from flint import fmpq
+
 from ..kernel.forms import Form, Matrix, Terms, combine, scalar
-from ..kernel.numbers import ONE
+from ..kernel.numbers import ONE, Number
 from ..kernel.precision import cached
+from ..kernel.reals import Real
 from ..kernel.statement import Key, Rule, Statement
 
 LEVEL = "level"  # the scalar that is maximised, below every metric
@@ -142,6 +145,17 @@ def _with_own_scalars(key: Key, form: Form) -> Form:
 
 def solutions(statement: Statement) -> set[int]:
     return {step.point(statement) for step in statement.steps if step.kind == "stationary"}
+
+
+def data_of(statement: Statement) -> Iterator[Number]:
+    """Every number in the statement."""
+    yield from (c for terms in statement.definitions.values() for c in terms.values())
+    for function in statement.functions:
+        for value in (getattr(function.kind, parameter.name) for parameter in function.kind.parameters()):
+            yield from (x for x in (value if isinstance(value, tuple) else [value]) if isinstance(x, (fmpq, Real)))
+    for form in (*statement.metrics, *(form for h in statement.hypotheses for row in h.matrix for form in row)):
+        yield from (form.constant, *form.scalars.values())
+        yield from (x for c, u, v in form.products for x in (c, *u.terms.values(), *v.terms.values()))
 
 
 def every_key(statement: Statement) -> list[Key]:

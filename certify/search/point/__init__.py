@@ -5,7 +5,6 @@
 `../policy.py` holds every threshold, and docs/architecture.md explains the stages.
 """
 
-from collections.abc import Iterator
 from dataclasses import replace
 from itertools import accumulate
 
@@ -14,7 +13,6 @@ from flint import fmpq
 from ...kernel import limits
 from ...kernel.certificate import Content, Upper
 from ...kernel.numbers import Number
-from ...kernel.reals import Real
 from ...kernel.statement import Statement
 from ...kernel.witness import Witness
 from ...numbers.recognise import Field
@@ -23,6 +21,7 @@ from ...proof.primal import realisable
 from ...sdp.answer import Floats, floats_of
 from ...sdp.arithmetic import DOUBLES, repeatably
 from ...sdp.effort import Effort
+from ...sdp.program import data_of
 from ...sdp.rows import Pool
 from .. import policy
 from ..floor import prove_floor
@@ -147,7 +146,7 @@ class _Search:
 
 
 def _field(statement: Statement, options: Options) -> Field:
-    data = list(_data(statement))
+    data = list(data_of(statement))
     DOUBLES.numbers(
         x for x in data if isinstance(x, fmpq)
     )  # refuses what is too large, such as an L that is only inverted
@@ -156,13 +155,3 @@ def _field(statement: Statement, options: Options) -> Field:
 
         return SymPyField(data)
     return Field(data)
-
-
-def _data(statement: Statement) -> Iterator[Number]:
-    yield from (c for terms in statement.definitions.values() for c in terms.values())
-    for function in statement.functions:
-        for value in (getattr(function.kind, parameter.name) for parameter in function.kind.parameters()):
-            yield from (x for x in (value if isinstance(value, tuple) else [value]) if isinstance(x, (fmpq, Real)))
-    for form in (*statement.metrics, *(form for h in statement.hypotheses for row in h.matrix for form in row)):
-        yield from (form.constant, *form.scalars.values())
-        yield from (x for c, u, v in form.products for x in (c, *u.terms.values(), *v.terms.values()))
