@@ -14,9 +14,10 @@ from .statement import Statement
 
 if TYPE_CHECKING:
     from .ranges import Range
+    from .unroll import Program
     from .witness import Witness
 
-FORMAT, VERSION = "pep-certify", 1
+FORMAT, VERSION = "pep-certify", 2
 
 
 @dataclass(frozen=True)
@@ -47,6 +48,7 @@ class Content:
     """`floor` proves that a recurrence's potential is at least its floor.
 
     `counterexample` is a realisable witness above the claim. It is chosen to be easy to read, not to be the worst.
+    `short_proof` proves the claim a second time, with less. `program` is what the statement was unrolled from.
     """
 
     statement: Statement
@@ -57,13 +59,15 @@ class Content:
     claim: Number | None = None
     range: Range | None = None
     counterexample: Witness | None = None
+    short_proof: Upper | None = None
+    program: Program | None = None
 
     def parameters(self) -> list[str]:
         """The names that numbers may hold."""
         return (self.range.names() if self.range else []) + ["t"] * bool(self.witness and self.witness.growing)
 
     def obligations(self) -> Iterator[Obligation]:
-        """The lemmas, the bound and the floor, in this order."""
+        """The lemmas, the bound, the floor and the short proof, in this order."""
         reduced, recurrence = self.statement, self.statement.recurrence
         for lemma in self.lemmas:
             yield Obligation(reduced, lemma.goal(), lemma.proof)
@@ -74,3 +78,5 @@ class Content:
             if not recurrence or not recurrence.floor:
                 raise Rejected("there is a proof of a floor, but no floor")
             yield Obligation(reduced, recurrence.floor - recurrence.potential, self.floor)
+        if self.short_proof:
+            yield Obligation(reduced, self.short_proof.goal(self.statement), self.short_proof.proof)

@@ -105,9 +105,12 @@ def check_content(content: Content) -> bool:
     statement.families  # noqa: B018 - building the constraints checks the steps and the classes' own conditions
     if statement.recurrence:
         statement.recurrence.check_rate(content)
-    if upper and upper.bound is not None:
-        average = all(map(is_nonnegative, upper.weights)) and is_zero(total(upper.weights) - 1)
-        require(average and len(upper.weights) == len(statement.metrics), "the metrics' weights are no average")
+    for weights in (part.weights for part in (upper, content.short_proof) if part and part.bound is not None):
+        average = all(map(is_nonnegative, weights)) and is_zero(total(weights) - 1)
+        require(average and len(weights) == len(statement.metrics), "the metrics' weights are no average")
+    if short := content.short_proof:
+        meets = content.claim is not None and short.bound is not None and is_nonnegative(content.claim - short.bound)
+        require(meets and upper is not None, "a short proof stands beside an upper bound, and proves the claim")
     for obligation in content.obligations():
         check_proof(*obligation)
     if not (witness or content.counterexample):

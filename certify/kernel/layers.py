@@ -4,7 +4,18 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 
-LAYERS = ("core", "matrices", "formulas", "functions", "operators", "algebraic numbers", "witnesses", "ranges", "loops")
+LAYERS = (
+    "core",
+    "matrices",
+    "formulas",
+    "functions",
+    "operators",
+    "algebraic numbers",
+    "witnesses",
+    "ranges",
+    "loops",
+    "programs",
+)
 
 _used: ContextVar[set[str]] = ContextVar("used")
 

@@ -1,6 +1,6 @@
 """The certificate's file format (docs/format.md). Anything that the format does not name is refused.
 
-The parts that belong to other layers are described in those: ranges.py, recurrence.py and witness.py.
+The parts that belong to other layers are described in those: ranges.py, recurrence.py, unroll.py, witness.py.
 """
 
 from __future__ import annotations
@@ -23,6 +23,7 @@ from .steps import Step
 
 if TYPE_CHECKING:
     from .ranges import Facts, Range
+    from .unroll import Program
     from .witness import Witness
 
 _as_dict: Callable[..., dict[str, Any]] = dict  # for a record whose parts are put together afterwards
@@ -41,10 +42,10 @@ def read(data: bytes | str, facts: Facts | None = None) -> Content:
         raise InputError(f"the file is cut short or is not JSON ({error})") from None
     if not isinstance(document, dict) or document.pop("format", None) != FORMAT:
         raise InputError(f'the file is not a certificate: it lacks "format": "{FORMAT}"')
-    if (version := whole(document.pop("version", None))) != VERSION:
+    if not 1 <= (version := whole(document.pop("version", None))) <= VERSION:
         remedy = "upgrade pep-certify" if version > VERSION else "there is no such version"
-        raise InputError(f"the file has format version {str(version)[:20]}, and this release reads {VERSION}: {remedy}")
-    return _Reader(facts).content(document)
+        raise InputError(f"the file has format version {str(version)[:20]}, and the newest is {VERSION}: {remedy}")
+    return _Reader(version, facts).content(document)
 
 
 def _without_duplicates(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -65,7 +66,7 @@ def _part(key: str, item: Read[Any]) -> Read[Any]:
     return read
 
 
-def _class_named(name: str) -> type[Class]:
+def class_named(name: str) -> type[Class]:
     found = UserDefined if name == "UserDefined" else vars(curved).get(name)
     if found is None and ("Operator" in name or name == "Transpose"):
         layers.note("operators")
@@ -83,8 +84,8 @@ def _class_named(name: str) -> type[Class]:
 
 
 class _Reader(Vocabulary):
-    def __init__(self, facts: Facts | None) -> None:
-        super().__init__()
+    def __init__(self, version: int, facts: Facts | None) -> None:
+        super().__init__(version)
         self.facts = facts
         self.definitions: dict[int, Terms] = {}
         self.members: list[Function] = []
@@ -99,20 +100,44 @@ class _Reader(Vocabulary):
         self.upper = record(Upper, bound=self.number_or("-inf"), weights=self.numbers, proof=self.proof)
 
     def content(self, document: Any) -> Content:
+        has_program = "program" in document
+        stated: dict[str, Any] = {} if has_program else {"statement": _part("statement", self.statement)}
         parts = record(
             _as_dict,
             range=optional(_part("range", self.span)),
+            program=optional(_part("program", self.since(2, self.program))),
             constants=optional(_part("constants", listed(self.constant))),
-            statement=_part("statement", self.statement),
+            **stated,
             lemmas=optional(_part("lemmas", listed(self.lemma))),
             upper=optional(_part("upper", self.upper)),
+            short_proof=optional(_part("short_proof", self.since(2, self.upper))),
             floor=optional(_part("floor", self.proof)),
             claim=optional(_part("claim", self.number)),
             counterexample=optional(_part("counterexample", self.witness)),
             witness=optional(_part("witness", self.witness)),
         )(document)
         parts.pop("constants", None)  # their values are now in the numbers that name them
+        if has_program:
+            parts["statement"], parts["program"] = parts["program"]
+            if claim := parts["program"].claim:
+                if "claim" in parts:
+                    raise InputError("the claim is given twice: in the program, and beside it")
+                parts["claim"] = claim[1]
         return Content(**parts)
+
+    def program(self, value: Any) -> tuple[Statement, Program]:
+        layers.note("formulas", "loops", "programs")
+        from .unroll import unroll
+
+        statement, program = unroll(listed(text)(value), self.constants, class_named)
+        for names, declared in (
+            (self.vectors, statement.vectors),
+            (self.scalars, statement.scalars),
+            (self.functions, [function.name for function in statement.functions]),
+        ):
+            for name in declared:
+                names.declare(name)
+        return statement, program
 
     def span(self, value: Any) -> Range:
         layers.note("formulas", "algebraic numbers", "ranges")
@@ -162,7 +187,7 @@ class _Reader(Vocabulary):
         parts = record(
             _as_dict,
             name=text,
-            **{"class": lambda entry: _class_named(text(entry))},
+            **{"class": lambda entry: class_named(text(entry))},
             parameters=lambda entry: entry,
             samples=listed(listed(text)),
             single_valued=optional(flag),

@@ -34,8 +34,8 @@ class Recurrence:
     def check_rate(self, content: Content) -> None:
         """Returns only if the proofs of this content, if they hold, give a rate along every run."""
         self.validate(content.statement)
-        rate = content.upper.bound if content.upper else None
-        require(rate is None or is_nonnegative(rate), "a rate must be nonnegative")
+        for rate in (part.bound for part in (content.upper, content.short_proof) if part):
+            require(rate is None or is_nonnegative(rate), "a rate must be nonnegative")
         cited = {multiplier.rule for part in content.obligations() for multiplier in part.proof.multipliers}
         require(FIRST_HYPOTHESIS not in cited, "a rate must be proved without the hypothesis V <= 1")
 

@@ -105,7 +105,8 @@ class Names(dict[str, int]):
 class Vocabulary:
     """The names that a file has declared so far, and the readers of what is written with them."""
 
-    def __init__(self) -> None:
+    def __init__(self, version: int) -> None:
+        self.version = version
         used: set[str] = set()
         self.vectors, self.scalars, self.functions = Names(used), Names(used), Names(used)
         self.constants: dict[str, Number] = {}  # with the parameters
@@ -116,6 +117,14 @@ class Vocabulary:
         self.form = record(
             Form, products=optional(listed(product)), scalars=optional(scalars), constant=optional(self.number)
         )
+
+    def since(self, version: int, item: Read[T]) -> Read[T]:
+        """The reader of a part that earlier versions of the format do not have."""
+
+        def refuse(_: Any) -> T:
+            raise InputError(f"format version {self.version} has no such part")
+
+        return item if self.version >= version else refuse
 
     def number(self, value: Any) -> Number:
         if (spelt := text(value)) not in self._parsed:

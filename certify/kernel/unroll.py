@@ -6,13 +6,13 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 from . import limits
-from .classes import Class, Function, Kind, Sample
+from .classes import Class, Function, Kind
 from .errors import InputError
 from .forms import Form, Hypothesis, Terms, Vec, scalar, vector, weighted_sum
 from .formulas import Formulas, Sum, Value
-from .numbers import ONE, Number, inverse, is_zero
-from .parser import RESERVED
+from .numbers import ONE, RESERVED, Number, inverse, is_zero
 from .recurrence import Recurrence
+from .rules import Sample
 from .statement import Statement
 from .steps import Step
 from .syntax import indexed, parse_program

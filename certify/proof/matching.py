@@ -14,12 +14,13 @@ from typing import Any, TypeVar
 from flint import arb
 
 from ..kernel.certificate import Content, Upper
-from ..kernel.classes import Function, Kind, Sample
+from ..kernel.classes import Function, Kind
 from ..kernel.forms import Form, Terms, Vec, combine
 from ..kernel.numbers import ONE, Number, ball, is_parametric, is_zero
 from ..kernel.precision import working_precision
 from ..kernel.proof import Lemma, Multiplier, Proof
 from ..kernel.reals import atoms_of, is_algebraic
+from ..kernel.rules import Sample
 from ..kernel.statement import Key, Rule, Statement
 from ..kernel.witness import Witness
 from ..numbers.recognise import NotFound
@@ -211,6 +212,7 @@ class Match:
             statement=self.second,
             lemmas=[Lemma(self._rows(lemma.vanishing), self._proof(lemma.proof)) for lemma in content.lemmas],
             upper=content.upper and self.upper(content.upper),
+            short_proof=content.short_proof and self.upper(content.short_proof),
             floor=content.floor and self._proof(content.floor),
             witness=content.witness and self._witness(content.witness),
             counterexample=content.counterexample and self._witness(content.counterexample),

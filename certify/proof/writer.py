@@ -4,7 +4,7 @@ import json
 from collections.abc import Mapping
 from typing import Any
 
-from ..kernel.certificate import FORMAT, VERSION, Content
+from ..kernel.certificate import FORMAT, VERSION, Content, Upper
 from ..kernel.classes import Function, Kind
 from ..kernel.forms import Form, Hypothesis, Terms
 from ..kernel.printer import Printer
@@ -47,18 +47,18 @@ class _Writer:
         self.number = Printer(content.parameters(), flat=True)
 
     def document(self) -> dict[str, Any]:
-        content, upper = self.content, self.content.upper
-        parts: dict[str, Any] = {"statement": self.problem()}
-        if content.claim is not None:
+        content, program = self.content, self.content.program
+        parts: dict[str, Any] = {} if program else {"statement": self.problem()}
+        if content.claim is not None and not (program and program.claim):
             parts["claim"] = self.number(content.claim)
         if content.lemmas:
             parts["lemmas"] = [
                 {"vanishing": self.rows(lemma.vanishing), "proof": self.proof(lemma.proof)} for lemma in content.lemmas
             ]
-        if upper:
-            bound = "-inf" if upper.bound is None else self.number(upper.bound)
-            weights = [*map(self.number, upper.weights)]
-            parts["upper"] = {"bound": bound, "weights": weights, "proof": self.proof(upper.proof)}
+        if content.upper:
+            parts["upper"] = self.upper(content.upper)
+        if content.short_proof:
+            parts["short_proof"] = self.upper(content.short_proof)
         if content.floor:
             parts["floor"] = self.proof(content.floor)
         if content.witness:
@@ -68,6 +68,8 @@ class _Writer:
         head: dict[str, Any] = {"format": FORMAT, "version": VERSION}
         if content.range:
             head["range"] = _range(content.range)
+        if program:
+            head["program"] = list(program.lines)
         if self.number.constants:
             head["constants"] = [list(constant) for constant in self.number.constants]
         return head | parts
@@ -145,6 +147,10 @@ class _Writer:
         if len(hypothesis.matrix) == 1:
             return {"zero" if hypothesis.equality else "nonnegative": self.form(hypothesis.matrix[0][0])}
         return {"semidefinite": [[*map(self.form, row[: k + 1])] for k, row in enumerate(hypothesis.matrix)]}
+
+    def upper(self, upper: Upper) -> dict[str, Any]:
+        bound = "-inf" if upper.bound is None else self.number(upper.bound)
+        return {"bound": bound, "weights": [*map(self.number, upper.weights)], "proof": self.proof(upper.proof)}
 
     def proof(self, proof: Proof) -> dict[str, Any]:
         multipliers = []

@@ -148,4 +148,4 @@ def test_the_second_checker_refuses_a_lower_bound_too(name):
 @pytest.mark.parametrize("name", NAMES)
 def test_writing_what_was_read_changes_nothing(name):
     text = write(checked(fixture(name)).content)
-    assert json.loads(text) == fixture(name)
+    assert json.loads(text) == fixture(name) | {"version": 2}

@@ -71,7 +71,7 @@ def with_statement(**parts):
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        (GOOD.replace('"version": 1', '"version": 2, "new": 1'), "version 2.*upgrade"),
+        (GOOD.replace('"version": 1', '"version": 3, "new": 1'), "version 3.*upgrade"),
         (GOOD.replace('"version": 1', '"version": 0'), "no such version"),
         (GOOD.replace('"version": 1', '"version": true'), "expected a whole number"),
         (GOOD.replace('"version": 1', '"version": ' + "1" * 5000), "not JSON"),
