@@ -10,11 +10,13 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from textwrap import dedent, indent
 
+import numpy as np
 import pytest
 
 import certify
 from certify.model.build import Model
 from certify.run import processes
+from certify.run.loader import session
 from certify.run.runner import run
 from certify.search import point
 
@@ -124,6 +126,84 @@ def test_a_function_may_change_its_parameter_and_not_discard_it():
             steps(script(f"def f(gamma):\n    {body}\n    wc(gamma)") + ":f", gamma=3)
     script("def f(gamma, auto=False):\n    if auto: gamma = 1\n    gamma = gamma / 2\n    wc(gamma)")
     assert steps("s.py:f", gamma=3) == "3/2"
+
+
+@pytest.mark.parametrize(
+    "own, given, step, expected",
+    [
+        ("np.ones(3)", "[1, 1/3]", "(2 * h)[-1]", "2/3"),
+        ("np.array([1, 2])", "[1, 1/3]", "(h + h)[-1]", "2/3"),
+        ("np.ones(2)", "[1, 2]", "np.full(2, 1.5, dtype=h.dtype)[0] * h[1]", "3"),
+        ("np.eye(2)", "[[1, 2], [3, 1/3]]", "(2 * h)[1, 1]", "2/3"),
+        ("[np.ones(2)]", "[[1, 2], [3, 1/3]]", "(2 * h[1])[-1]", "2/3"),
+        ("(1, 0.5)", "[2, 3]", "(h + (1,))[len(range(h[0])) - 1]", "3"),
+        ("0.5", "1", "np.full_like(np.full(2, h), 1.5)[0]", "3/2"),
+    ],
+)
+def test_a_given_value_has_the_kind_of_what_it_replaces(own, given, step, expected):
+    script(f"import numpy as np\nh = {own}\nif __name__ == '__main__': wc({step})\ndef f(h={own}): wc({step})")
+    assert steps("s.py", h=given) == steps("s.py:f", h=given) == expected
+
+
+def test_an_array_or_a_tuple_from_python_stays_one():
+    script("def f(h): wc((2 * h)[-1])\ndef g(h): wc((h + (2,))[-1] * h[0])")
+    assert (steps("s.py:f", h=np.array([1, 1.5])), steps("s.py:g", h=(3,))) == ("3", "6")
+
+
+@pytest.mark.parametrize("own, given", [("{1, 2}", "[3]"), ("True", "no"), ("enum.Enum('E', 'a b').a", "b")])
+def test_a_value_that_cannot_have_that_kind_is_refused(own, given):
+    with pytest.raises(certify.InputError, match="cannot be made one"):
+        steps(script(f"import enum\nh = {own}\nwc(1 if h else 2)"), h=given)
+
+
+@pytest.mark.parametrize(
+    "text, target, cause",
+    [
+        ("def f(gamma=1):\n    print('gamma', gamma)\n    gamma = 1\n    wc(gamma)", "s.py:f", "line 4: gamma was"),
+        ("def f(gamma):\n    print(f'{gamma}')\n    for gamma in (1, 2): wc(gamma)", "s.py:f", "line 4: gamma was"),
+        ("def f(gamma=1):\n    def g(gamma): wc(gamma)\n    [g(gamma) for gamma in [1]]", "s.py:f", "never reads"),
+        ("def f(gamma=1):\n    gamma, n = 1, gamma\n    wc(gamma, n)", "s.py:f", "line 3: gamma was"),
+        ("def f(gamma=1): wc(1)", "s.py:f", "never reads 'gamma'"),
+        ("def f(gamme=1, **others): wc(gamme)", "s.py:f", "never reads 'gamma' .did you mean gamme"),
+        ("gamma = 1\ndef f(gamma=1): wc(gamma)\nprint(gamma); f()", "s.py", "only prints"),
+    ],
+)
+def test_a_value_that_is_only_shown_is_refused(text, target, cause):
+    script(text)
+    with pytest.raises(certify.InputError, match=cause):
+        steps(target, gamma=3)
+
+
+@pytest.mark.parametrize(
+    "body, note",
+    [
+        ("gamma = gamma / 2; gamma = int(gamma); wc(gamma)", ""),
+        ("print(wc(gamma))", ""),
+        ("if gamma is None: gamma = 1\n    gamma /= 2; wc(gamma)", ""),
+        ("if gamma > 5: gamma = 1\n    wc(gamma)", ""),
+        ("[gamma for gamma in 'ab']; wc(gamma)", ""),
+        ("if gamma > 2: gamma = 1\n    wc(gamma)", "the given gamma was replaced: line 3 assigns it another value"),
+        ("print(gamma); wc(1)", "f does not compute with gamma, so it is not in the problem"),
+        ("wc(1)", "f does not compute with gamma, so it is not in the problem"),
+    ],
+)
+def test_a_value_that_may_not_be_in_the_problem_has_a_note(body, note):
+    notes = []
+    run(script(f"def f(gamma):\n    {body}") + ":f", {"gamma": 3}, lambda _: notes.extend(session().notes()))
+    assert "".join(notes) == note
+
+
+def test_a_value_may_serve_only_another_value():
+    assert steps(script("def f(gamma, L=1): wc(gamma)") + ":f", gamma="1/L", L=4) == "1/4"
+
+
+def test_an_error_that_pepit_raises_too_may_be_caught():
+    text = "import PEPit\nPEPit.PEP()\nfor x in PEPit.Point(), PEPit.Expression():\n    try: x.eval()\n"
+    assert steps(script(text + "    except ValueError: wc(2)")) == "2 2"
+
+
+def test_python_may_be_asked_for_its_version():
+    assert steps(script("import subprocess, sys\nsubprocess.run([sys.executable, '--version'])\nwc(2)")) == "2"
 
 
 def test_a_given_list_may_be_converted_and_not_changed():
@@ -259,6 +339,7 @@ def test_threads_do_not_mix_their_problems():
         ("import subprocess, sys; subprocess.run([sys.executable, 'late_error.py'])", "another Python program"),
         ("import os; os.system('python3 late_error.py')", "another Python program"),
         ("import os; os.system('ls *.py | xargs -n1 ./launch > log.py')", "another Python program"),
+        ("import os; os.system('python3 -V && python3 late_error.py --version')", "another Python program"),
         ("import runpy; runpy.run_path('override_twice.py')", "PEPit itself"),
         ("import threading; threading.Timer(0, wc, [[]]).start()", "TypeError"),
         ("import multiprocessing as m; m.Process(target=m.Event().wait, args=(2,)).start()", "a worker waits"),
@@ -377,6 +458,8 @@ def notebook(*cells):
 def test_a_notebook_is_a_target():
     notebook(
         "%load_ext certify\n%matplotlib inline\n!pip install PEPit",
+        "!pip3 install a\n!{sys.executable} -m pip install a\nlen?\n??len\nif False:\n    !git clone a",
+        "get_ipython().run_line_magic('matplotlib', 'inline')",
         "from gdlib import wc\ngamma = 0.1\ntext = '''\n%run x'''\nk = (7\n% 4)",
         "%%time\nassert '%run' in text\ndisplay(wc(gamma))",
         "def f(h):\n    %time wc(h * k)",
@@ -385,7 +468,13 @@ def test_a_notebook_is_a_target():
 
 
 @pytest.mark.parametrize(
-    "cell, cause", [("%run other.py", "cannot run %run"), ("!ls", "cannot run !ls"), ("1 / 0", "ZeroDivisionError")]
+    "cell, cause",
+    [
+        ("%run other.py", "cannot run %run"),
+        ("!ls", "cannot run !ls"),
+        ("get_ipython().run_cell('')", "cannot run get_ipython"),
+        ("1 / 0", "ZeroDivisionError"),
+    ],
 )
 def test_a_notebooks_error_names_the_cell(cell, cause):
     with pytest.raises(certify.InputError, match=f"cell 2, line 2: .*{cause}"):

@@ -3,6 +3,7 @@
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import numpy as np
 import pytest
 from test_sweep_workers import MODEL
 
@@ -68,6 +69,59 @@ def test_a_new_file_in_a_listed_folder_counts(sweep, listing):
     Path("w/new.txt").touch()
     with pytest.raises(certify.InputError, match=r"w.*\*.* changed"):
         sweep(3)
+
+
+@pytest.mark.parametrize(
+    "code, name",
+    [
+        ("FACTOR = 2 if os.path.exists('new.py') else 1", "new.py"),
+        ("FACTOR = 2 if pathlib.Path('new.py').is_file() else 1", "new.py"),
+        ("try: from new import FACTOR\nexcept ImportError: FACTOR = 1", "new.py"),
+        ("try: from .new import FACTOR\nexcept ImportError: FACTOR = 1", "steps/new.py"),
+        ("FACTOR = len([f for _, _, fs in os.walk('.') for f in fs if f == 'new.py']) + 1", "new.py"),
+        ("p = pathlib.Path('unrelated.py'); exec(text := p.read_text()); p.write_text(text + ' ')", "unrelated.py"),
+        ("with open('unrelated.py', 'r+') as file: exec(file.read()); file.write(' ')", "unrelated.py"),
+    ],
+)
+def test_a_file_that_was_absent_or_is_written_back_counts(sweep, code, name):
+    Path("steps/deep.py").write_text(f"import os, pathlib\n{code}")
+    sweep(1)
+    assert sweep(2) == ["1/4", "1/8"]
+    saved = Path("t.csv").read_bytes()
+    Path(name).write_text("FACTOR = 2")
+    with pytest.raises(certify.InputError, match="changed, and a saved result"):
+        sweep(3)
+    assert Path("t.csv").read_bytes() == saved
+
+
+def test_a_script_may_list_its_own_output(sweep):
+    text = "import os\nFACTOR = 1\nos.makedirs('o', exist_ok=True)\nopen(f\"o/{len(os.listdir('o'))}\", 'w').close()"
+    Path("steps/deep.py").write_text(text)
+    assert sweep(2) == ["1/4", "1/8"] and Path("log.txt").read_text() == "1 2 "
+    assert sweep(3) == ["1/4", "1/8", "1/12"]
+
+
+def test_a_file_that_appears_in_the_middle_stops_the_sweep(sweep):
+    Path("edit").touch()
+    Path("script.py").write_text(FILES["script.py"].replace("steps/deep.py", "new.py"))
+    Path("steps/deep.py").write_text("try: from new import FACTOR\nexcept ImportError: FACTOR = 1")
+    with pytest.raises(certify.InputError, match="new.py changed"):
+        sweep(3)
+    assert Path("t.csv").read_text().count("tight") == 1
+
+
+def test_an_added_column_is_named_as_the_cause(sweep):
+    sweep(1)
+    Path("t.csv").write_text(Path("t.csv").read_text().replace("\n", ",mine\n"))
+    with pytest.raises(certify.InputError, match="columns added"):
+        sweep(2)
+
+
+def test_an_array_stays_one_in_a_sweep(sweep):
+    Path("h.py").write_text("from model import proximal\ndef f(h, k): return proximal((2 * h)[-1] * (2 * k)[-1], 1)")
+    with ThreadPoolExecutor(1) as executor:
+        table = certify.sweep("h.py:f", {"h": np.array([[1, 2]])}, k=np.ones(1), executor=executor, verbose=-1)
+    assert table[0]["upper"] == "1/32"
 
 
 def test_a_variable_of_the_environment_counts(sweep, monkeypatch):

@@ -9,6 +9,7 @@ import ast
 import builtins
 import functools
 import hashlib
+import linecache
 import os
 import re
 import sys
@@ -30,8 +31,10 @@ from .exact.rewrite import compiled
 from .locks import ModuleLocks
 
 _HOOK = "__session__"
+MISSING_MODULE = "certify.missing_module"  # an audit event, with its name and the folders that were searched
 _CLUSTERS = {"distributed", "ipyparallel", "mpi4py", "ray"}
 _OUR_ERRORS = re.compile("CertifyError|InputError|Rejected")
+_PEPIT_FAILS_TOO = "only after its problem is solved"
 _NOT_THE_USERS = (Path(sysconfig.get_path("stdlib")).resolve(), Path(__file__).resolve().parents[1])
 
 
@@ -102,6 +105,7 @@ class Loader:
         self, module: ModuleType, data: bytes, filename: str, given: overrides.Overrides | None = None
     ) -> None:
         self.note_source(filename, data)
+        linecache.checkcache(filename)
         self.namespaces.append(module)
         # Pickle and dataclasses look a module up in sys.modules. A library of the same name stays there.
         name, other = module.__name__, sys.modules.get(module.__name__)
@@ -133,7 +137,8 @@ class Loader:
             return True
         if top in ("certify", "__main__") or (top in sys.stdlib_module_names and top in sys.modules):
             return False
-        spec = self.find(top)
+        if (spec := self.find(top)) is None:
+            sys.audit(MISSING_MODULE, top, sys.path)
         if spec is None or (spec.origin and not spec.origin.endswith(".py")):
             return False
         return self.is_users(top, spec.origin or next(iter(spec.submodule_search_locations or ()), ""))
@@ -143,8 +148,11 @@ class Loader:
         if not parent:
             return PathFinder.find_spec(name) or (None if name in sys.modules else find_spec(name))
         # Under its full name, a namespace package would look for its parent in sys.modules.
-        spec = PathFinder.find_spec(name.rpartition(".")[2], getattr(self._package(parent), "__path__", []))
-        if spec and spec.submodule_search_locations is not None:
+        folders = getattr(self._package(parent), "__path__", [])
+        spec = PathFinder.find_spec(name.rpartition(".")[2], folders)
+        if spec is None:
+            sys.audit(MISSING_MODULE, name.rpartition(".")[2], folders)
+        elif spec.submodule_search_locations is not None:
             spec.submodule_search_locations = list(spec.submodule_search_locations)
         return spec
 
@@ -204,6 +212,7 @@ class Session(Loader):
         super().__init__()
         self.overrides: overrides.Overrides | None = None
         self.unused: set[str] = set()  # the parameters that the code has not been given yet
+        self.doubts: Sequence[Callable[[], str | None]] = ()  # see `notes`
         self.failures: list[BaseException] = []  # which the code may have caught, and which count all the same
         self.background = Background()
         self.array_work = 0
@@ -219,13 +228,17 @@ class Session(Loader):
     def problem(self, problem: Any) -> None:
         self._in_thread.problem = self._problem = problem
 
+    def notes(self) -> list[str]:
+        """On the given values that may not be in the problem that is being solved."""
+        return [note for doubt in self.doubts if (note := doubt())]
+
     def refuse(self, reason: str) -> NoReturn:
         self.failures.append(error := InputError(reason))
         raise error
 
     def caught(self) -> None:
         """Under PEPit the code would not have met our refusal, so what it does instead is not what was meant."""
-        if isinstance(error := sys.exception(), CertifyError):
+        if isinstance(error := sys.exception(), CertifyError) and _PEPIT_FAILS_TOO not in str(error):
             self.failures.append(error)
 
     def run_file(self, filename: str, data: bytes, argv: Sequence[str], given: Mapping[str, Any] | None) -> ModuleType:
@@ -234,6 +247,7 @@ class Session(Loader):
         if filename.endswith(".ipynb"):  # as in Jupyter
             os.chdir(os.path.dirname(filename))
             self.builtins["display"] = lambda *objects, **options: print(*objects, sep="\n")
+            self.builtins["get_ipython"] = lambda: sources.Shell(self.refuse)
         module = ModuleType(Path(filename).stem if given is None else "__main__")
         module.__file__ = filename
         if given:

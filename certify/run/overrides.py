@@ -9,20 +9,19 @@ from __future__ import annotations
 
 import argparse
 import ast
-import dis
-import symtable
+import sys
 from collections.abc import Iterator, Mapping
-from types import FunctionType
+from enum import Enum
 from typing import Any
 
 from ..kernel.errors import InputError
 from ..kernel.numbers import is_zero
 from ..numbers.convert import exact, is_infinite, is_number, noting_rounded
+from ..numbers.floats import Exact
 from .sources import at_line, inserted
 
 HOOK = "__overrides__"
 Assignment = ast.Assign | ast.AnnAssign
-_READS_ANY_VARIABLE = {"globals", "locals", "vars", "eval", "exec"}
 
 
 def assignments(body: list[ast.stmt]) -> Iterator[Assignment]:
@@ -45,28 +44,26 @@ def assigned_by(statement: Assignment) -> list[str]:
     return [name for target in targets for name in names_in(target, ast.Store)]
 
 
-def is_read(name: str, tree: ast.Module) -> bool:
-    """Whether a script may read this variable of its top level. A function's own variable of that name is another."""
-    if _READS_ANY_VARIABLE.intersection(names_in(tree, ast.Load)):
-        return True
-    tables = [symtable.symtable(ast.unparse(tree), "<script>", "exec")]
-    for table in tables:
-        tables += table.get_children()
-    symbols = [table.lookup(name) for table in tables if name in table.get_identifiers()]
-    return any(symbol.is_global() and symbol.is_referenced() for symbol in symbols)
+def like(own: Any, given: Any, name: str) -> Any:
+    """The given value as the kind of thing that it replaces: `2 * h` differs between a list and an array."""
+    is_array = getattr(own, "ndim", 0) > 0 and type(own).__name__ == "ndarray"
+    if isinstance(given, (list, tuple)) and (is_array or type(own) in (list, tuple)):
+        # One float among the numbers makes them all floats in an array.
+        usual = next((item for item in own if isinstance(item, float)), own[0] if len(own) else None)
+        models = own if len(own) == len(given) else [usual] * len(given)
+        items = [like(model, item, name) for model, item in zip(models, given)]
+        if not is_array:
+            return type(own)(items)
+        from .exact import runtime
 
-
-def line_that_discards(name: str, function: Any) -> int | None:
-    """Where a function assigns this parameter, if it is sure to do so before it has read it."""
-    skipped_until = 0
-    for step in dis.get_instructions(function) if isinstance(function, FunctionType) else ():
-        names = step.argval if isinstance(step.argval, tuple) else (step.argval,)
-        if step.opcode in dis.hasjrel and step.opname != "FOR_ITER":
-            skipped_until = max(skipped_until, step.argval)
-        elif step.opcode in dis.haslocal + dis.hasfree and step.opname != "MAKE_CELL" and name in names:
-            is_discarded = step.opname in ("STORE_FAST", "STORE_DEREF") and step.offset >= skipped_until
-            return step.positions.lineno if is_discarded and step.positions else None
-    return None
+        return runtime.callee(runtime.see(sys.modules["numpy"].array))(items)
+    is_other_container = hasattr(own, "__len__") and not isinstance(own, (str, range))
+    is_list_or_word = isinstance(given, list) and is_other_container or type(given) is str and isinstance(own, bool)
+    if is_list_or_word or (isinstance(own, Enum) and type(given) in (str, int)):
+        raise InputError(f"{name} is a {type(own).__name__} in the code, and the given value cannot be made one")
+    if isinstance(given, list):
+        return [like(None, item, name) for item in given]  # a copy, since the code may change it
+    return Exact(exact(given)) if isinstance(own, float) and type(given) is int else given
 
 
 class Overrides:
@@ -114,14 +111,14 @@ class Overrides:
         if name not in self.pending:
             return own
         self.pending.remove(name)
-        return own if type(own) is int and _same(own, self.given[name]) else _copied(self.given[name])
+        return own if type(own) is int and is_same(own, self.given[name]) else like(own, self.given[name], name)
 
     def check(self, line: int | None, read: Any = ()) -> None:
         """`line` has just run, and may have read the variables in `read`."""
         for name, value in self.given.items():
             if self.refusal or name not in self.variables:
                 continue
-            if name not in self.pending and not _same(self.variables[name], value):
+            if name not in self.pending and not is_same(self.variables[name], value):
                 self._refuse(line, f"{name} was given a value, and the script changes it: assign it only once")
             elif name in self.pending and name in read and not callable(self.variables[name]):
                 self._refuse(line, f"{name} is used before the assignment that the given value replaces")
@@ -130,7 +127,7 @@ class Overrides:
         self.check(None)
         options = [vars(value) for value in list(self.variables.values()) if isinstance(value, argparse.Namespace)]
         for name, line in self.attributes_read.items():
-            if any(name in each and not _same(each[name], self.given[name]) for each in options):
+            if any(name in each and not is_same(each[name], self.given[name]) for each in options):
                 self._refuse(line, f"the script's option {name} differs from the given value: give it after `--`")
         if self.refusal:
             raise InputError(self.refusal)
@@ -139,17 +136,13 @@ class Overrides:
         self.refusal = self.refusal or (at_line(self.filename, line, reason) if line else reason)
 
 
-def _copied(value: Any) -> Any:
-    return [_copied(item) for item in value] if isinstance(value, list) else value
-
-
-def _same(value: Any, given: Any) -> bool:
+def is_same(value: Any, given: Any) -> bool:
     """A script may write `n = int(n)` or `steps = np.array(steps)`."""
     if value is given:
         return True
-    if isinstance(given, list):
+    if isinstance(given, (list, tuple)) or getattr(given, "ndim", 0) > 0:
         is_sequence = isinstance(value, (list, tuple)) or getattr(value, "ndim", 0) > 0
-        return is_sequence and len(value) == len(given) and all(map(_same, value, given))
+        return is_sequence and len(value) == len(given) and all(map(is_same, value, given))
     if not (is_number(value) and is_number(given)) or is_infinite(abs(given)):
         return isinstance(value, (str, float)) and bool(value == given)
     try:

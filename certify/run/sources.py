@@ -6,15 +6,21 @@ import ast
 import json
 import linecache
 import re
+from collections.abc import Callable
 from importlib.util import decode_source
+from typing import Any, NoReturn
 
 from ..kernel.errors import InputError
 
 SUFFIXES = (".py", ".ipynb")
 _CELL = "# certify: cell "
-_MAGIC = re.compile(r"(\s*)([%!].*)")
-# These set up Jupyter or its display, and have no bearing on a problem.
-_SETUP = re.compile(r"%(matplotlib|(re)?load_ext|autoreload|config|precision|xmode|watermark)\b|[%!](pip|conda)\b")
+_CANNOT_RUN = "certify cannot run {}: write it in Python"
+_MAGIC = re.compile(r"(\s*)((?!%%)[%!?].*|[\w.*]+\?\??\s*$)")
+# These set up Jupyter or its display, or only show something, and have no bearing on a problem.
+_SETUP = re.compile(
+    r"%(matplotlib|(re)?load_ext|autoreload|config|precision|xmode|watermark|pinfo2?|whos?|pwd)\b|\?|[\w.*]+\?"
+    r"|[%!] *(\S+ -m )?(uv )?(pip[\d.]*|(conda|mamba)(?! run))\b|!\S+ (--version|-V)\s*$"
+)
 _PROSE_CELL = re.compile(r"\s*%%(markdown|html|latex|svg|javascript|js)\b")
 _PLAIN_CELL = re.compile(r"\A(\s*)%%(time|capture)[ \t]*$", re.MULTILINE)
 
@@ -44,11 +50,34 @@ def _python(cell: str, place: str) -> str:
         except SyntaxError as error:
             number = min(error.lineno or 1, len(lines))
             if not (magic := _MAGIC.match(lines[number - 1])):
-                raise InputError(f"{place}, line {number}: SyntaxError: {error.msg}") from None
+                first = "".join(lines[number - 1].split()[:1])
+                cause = _CANNOT_RUN.format(first) if first.startswith("%%") else f"SyntaxError: {error.msg}"
+                raise InputError(f"{place}, line {number}: {cause}") from None
         indent, command = magic.groups()
-        if not (command.startswith("%time ") or _SETUP.match(command)):
-            raise InputError(f"{place}, line {number}: certify cannot run {command.split()[0]}: write it in Python")
-        lines[number - 1] = indent + (command.removeprefix("%time").strip() if command.startswith("%time ") else "pass")
+        timed = command.removeprefix("%time ")
+        lines[number - 1] = indent + (timed.strip() if timed != command else f"get_ipython().magic({command!r})")
+
+
+class Shell:
+    """What `get_ipython()` gives in a notebook that is a target. A command is refused only if it is reached."""
+
+    def __init__(self, refuse: Callable[[str], NoReturn]) -> None:
+        self.refuse = refuse
+
+    def magic(self, command: str) -> None:
+        if not (_SETUP.match(command) or _SETUP.match("%" + command)):
+            self.refuse(_CANNOT_RUN.format(command.split()[0]))
+
+    def run_line_magic(self, name: str, line: str = "") -> None:
+        self.magic(f"%{name} {line}")
+
+    def system(self, command: str) -> None:
+        self.magic(f"!{command}")
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_"):
+            raise AttributeError(name)
+        self.refuse(_CANNOT_RUN.format(f"get_ipython().{name}"))
 
 
 def at_line(filename: str, line: int, message: str) -> str:

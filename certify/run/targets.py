@@ -24,7 +24,7 @@ from ..methods.signatures import require_names, suggestion, takes_any_name
 from ..model.problem import PEP
 from ..numbers import values
 from ..numbers.convert import is_number
-from . import overrides, sources
+from . import overrides, sources, uses
 from .loader import Session, turn
 
 _ARITHMETIC = (ast.Constant, ast.BinOp, ast.UnaryOp, ast.Add, ast.Sub, ast.Mult, ast.Div, ast.Pow, ast.USub)
@@ -73,6 +73,9 @@ class Target:
     label: str
     file: str | None = field(default=None, init=False)
     is_users_code: ClassVar[bool] = True
+    # From `completed`: the names that the claim or a value mentions, and the values given as arrays or tuples.
+    mentioned: Collection[str] = field(default=(), init=False)
+    kinds: dict[str, Any] = field(default_factory=dict, init=False)
 
     def names(self) -> Collection[str] | None:
         """Its parameters. None if it takes any name, or if only a run can tell."""
@@ -113,7 +116,28 @@ class Target:
             if name not in given and own.get(name) is not None:
                 given[name] = own[name]
                 pending += values.mentioned(own[name])
+        self.mentioned = {values.matching_name(typed, given) for typed in pending}
+        self.kinds |= {name: value for name, value in given.items() if is_array_or_tuple(value)}
         return given
+
+    def as_given(self, parameters: Mapping[str, Any]) -> dict[str, Any]:
+        """Reading a value makes a list of any sequence. This undoes that."""
+        return {name: overrides.like(self.kinds.get(name), value, name) for name, value in parameters.items()}
+
+    def call_function(self, function: Callable[..., Any], parameters: Mapping[str, Any], session: Session) -> Any:
+        from .exact import runtime
+
+        title, wanted = getattr(function, "__name__", "the function"), inspect.signature(function).parameters
+        arguments = PythonFunction(title, function).spelt(self.as_given(parameters))
+        require_names(title, arguments, wanted)
+        session.doubts = uses.of_parameters(function, arguments, self.mentioned)
+        for name in arguments.keys() & wanted.keys() - self.kinds.keys():
+            arguments[name] = overrides.like(wanted[name].default, arguments[name], name)
+        if str(getattr(function, "__module__", "")).startswith("PEPit.") and "verbose" in wanted:
+            arguments = {"verbose": -1} | arguments  # the examples' own summary fails where there is no number
+        leading = [arguments.pop(name, p.default) for name, p in wanted.items() if p.kind is p.POSITIONAL_ONLY]
+        session.unused = set()
+        return runtime.callee(runtime.see(function))(*leading, **arguments)
 
 
 @dataclass
@@ -163,7 +187,7 @@ class PythonFunction(Target):
 
     def call(self, parameters: Mapping[str, Any], session: Session) -> Any:
         session.adopt(str(getattr(getattr(self.function, "func", self.function), "__module__", "")))
-        return _call(self.function, parameters, session)
+        return self.call_function(self.function, parameters, session)
 
 
 @dataclass
@@ -205,17 +229,18 @@ class Script(_InFile):
         return _as_typed(once, may_mention=once)
 
     def completed(self, given: Mapping[str, Any], claim: Any = None) -> dict[str, Any]:
-        found = super().completed(given, claim)
+        found, self.doubts = super().completed(given, claim), list[uses.Doubt]()
         for name in self.spelt(given):
             if not self.takes(name):
                 hint = _choices(name, dict.fromkeys(self.names()))
                 raise InputError(f"{self.label} assigns no {name!r} at its top level{hint}; options go after `--`")
-            if name not in values.mentioned(list(found.values())) and not overrides.is_read(name, self.tree):
-                raise InputError(f"{self.label} never reads its top-level {name!r}, so a value would change nothing")
+            if name not in self.mentioned:
+                self.doubts += uses.of_variable(name, self.tree, self.label)
         return found
 
     def call(self, parameters: Mapping[str, Any], session: Session) -> None:
-        session.run_file(str(self.file), self.data, self.argv, parameters)
+        session.doubts = self.doubts
+        session.run_file(str(self.file), self.data, self.argv, self.as_given(parameters))
 
 
 @dataclass
@@ -254,7 +279,7 @@ class ScriptFunction(_InFile):
         if not callable(function):
             names = [key for key, x in vars(module).items() if getattr(x, "__module__", None) == module.__name__]
             raise InputError(f"{self.argv[0]} has no function {self.name!r}{_choices(self.name, names)}")
-        return _call(function, parameters, session)
+        return self.call_function(function, parameters, session)
 
     def load(self, session: Session) -> Any:
         return session.run_file(str(self.file), self.data, self.argv, None)
@@ -286,21 +311,8 @@ def _as_typed(formulas: Mapping[str, ast.expr], may_mention: Collection[str]) ->
     return found
 
 
-def _call(function: Callable[..., Any], parameters: Mapping[str, Any], session: Session) -> Any:
-    from .exact import runtime
-
-    title, wanted = getattr(function, "__name__", "the function"), inspect.signature(function).parameters
-    arguments = PythonFunction(title, function).spelt(parameters)
-    require_names(title, arguments, wanted)
-    for name in arguments:
-        if line := overrides.line_that_discards(name, function):
-            reason = f"{name} was given a value, and {title} assigns another without reading it"
-            raise InputError(sources.at_line(function.__code__.co_filename, line, reason))
-    if str(getattr(function, "__module__", "")).startswith("PEPit.") and "verbose" in wanted:
-        arguments = {"verbose": -1} | arguments  # the examples' own summary fails where there is no number
-    leading = [arguments.pop(name, p.default) for name, p in wanted.items() if p.kind is p.POSITIONAL_ONLY]
-    session.unused = set()
-    return runtime.callee(runtime.see(function))(*leading, **arguments)
+def is_array_or_tuple(value: Any) -> bool:
+    return type(value) is tuple or (type(value).__name__ == "ndarray" and value.ndim > 0)
 
 
 def _choices(name: str, known: Collection[str]) -> str:

@@ -35,7 +35,8 @@ from .pepit.modules import fill
 keeps_order = ContextVar("keeps_order", default=False)
 is_out_of_order = ContextVar("is_out_of_order", default=False)
 
-_RUNS_PYTHON = re.compile(r"\b(i?python[\d.]*(\.exe)?(?![\w./\\-])(?!\W+-m\W+pip)|jupyter|papermill)")
+_RUNS_PYTHON = re.compile(r"\b(i?python[\d.]*(\.exe)?(?![\w./\\-])|jupyter|papermill)")
+_RUNS_NO_SCRIPT = re.compile(r"\S+(?<!\.py) (--version|-VV?)\b|(\S+ -m |(?<![^\s/]))(pip[\d.]*|which) [^;&|`$()\n]*")
 # Any other mention of a Python file may run it: a shell only writes to one after `>`, and these tools only handle it.
 _NAMES_A_SCRIPT = re.compile(r"\.py\b")
 _HANDLES_FILES = re.compile(r">\s*[\w./-]+|\A(cat|cp|diff|git|grep|ls|mv|rm|sha256sum|touch|wc) [^;&|`$(\n]*\Z")
@@ -149,6 +150,7 @@ def _give_to_pool(original: Any, pool: Any, func: Any, *args: Any, **kwargs: Any
 def _start_program(original: Any, *args: Any, **kwargs: Any) -> Any:
     parts = [part for part in (*args, kwargs.get("args")) if not isinstance(part, subprocess.Popen | None)]
     command = " ".join(str(word) for part in parts for word in (part if isinstance(part, list | tuple) else [part]))
+    command = _RUNS_NO_SCRIPT.sub("", command)
     runs_python = _RUNS_PYTHON.search(command) or _NAMES_A_SCRIPT.search(_HANDLES_FILES.sub("", command))
     if runs_python and _is_called_by_user():
         session().refuse(

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import os
 import sys
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Generator, Iterable, Mapping, Sequence
 from contextlib import closing
 from itertools import chain, product
 from typing import Any
@@ -14,12 +14,12 @@ from ...export import files
 from ...kernel.errors import InputError
 from ...numbers import values
 from ..attempt import CLAIM, merged, options_of
-from ..targets import ModuleFunction, Script, ScriptFunction, target_of
+from ..targets import ModuleFunction, Script, ScriptFunction, is_array_or_tuple, target_of
 from . import digests, workers
 from .grid import MOST_POINTS, axis, portable, varies
 from .parcel import Parcel
-from .store import Store
-from .table import RESULT_COLUMNS, SweepTable, cell, column
+from .store import Key, Store
+from .table import RESULT_COLUMNS, SweepRow, SweepTable, cell, column
 from .task import PointTask, failure
 
 
@@ -96,10 +96,13 @@ class Sweep:
             script, target = found.file, f":{found.name}" if isinstance(found, ScriptFunction) else ""
         objects = {key: {text: x for text, x in axes[key].items() if not isinstance(x, str)} for key in sorted(axes)}
         parcel = Parcel((target, [*map(str, argv)], fixed, objects))
-        self.task = PointTask(parcel, script, [*axes], claim, effort, os.getcwd())
+        examples: dict[str, Any] = given | {key: next(iter(given[key]), []) for key in axes}
+        kinds = {key: x[:0] for key, x in examples.items() if is_array_or_tuple(x)}
+        self.task = PointTask(parcel, script, [*axes], claim, effort, os.getcwd(), kinds)
         self.always_used: set[str] = set()
         setup = [parcel.digest, claim, options.solver, options.exact, options.upper_only, options.digits]
         if found.is_users_code:
+            setup += sorted(f"{key}: {type(x).__name__}" for key, x in kinds.items())
             # The same names may lead to other files from another folder.
             places = [".", found.file or ".", *os.environ.get("PYTHONPATH", "").split(os.pathsep)]
             setup += [self.store.relative(os.path.realpath(place)) for place in places]
@@ -120,18 +123,41 @@ class Sweep:
         todo = [point for key, point in self.points.items() if not self.store.is_finished(key)]
         if executor is None:
             self.task.parcel.require_portable()
-        total, version = len(self.points), {"import certify": digests.digest("import certify")}
+        total, self.version = len(self.points), {"import certify": digests.digest("import certify")}
+        doubted = self.store.doubted()
         with (
-            workers.chosen(jobs, executor, scheduler if todo else None) as pool,
+            workers.chosen(jobs, executor, scheduler if todo or doubted else None) as pool,
             tqdm(
                 total=total, initial=total - len(todo), unit="point", file=sys.stderr, disable=not shows_progress
             ) as bar,
-            self.store.saving(self.points),
-            closing(workers.as_finished(self.task, todo, pool)) as finished,
         ):
+            self._confirm(doubted, pool)
+            with self.store.saving(self.points), closing(self._done(todo, pool)) as finished:
+                for key, rows, used in finished:
+                    self.store.add(key, rows, used)
+                    bar.update()
+                doubted = self.store.doubted()
+                try:
+                    self._confirm(doubted, pool)
+                except InputError:
+                    for key in {tuple(map(cell, point)) for point in todo} - doubted.keys():
+                        del self.store.rows[key]  # it may have come after the change
+                    raise
+
+    def _confirm(self, doubted: Mapping[Key, str], pool: Any) -> None:
+        """Does these points again, since what they looked at has changed, and requires the results that they had."""
+        with closing(self._done([self.points.get(key, key) for key in doubted], pool)) as finished:
+            for key, rows, used in finished:
+                self.store.confirm(key, rows, used, doubted[key])
+
+    def _done(
+        self, points: Sequence[Key], pool: Any
+    ) -> Generator[tuple[Key, list[SweepRow], digests.Digests], None, None]:
+        with closing(workers.as_finished(self.task, points, pool)) as finished:
             for point, answer in finished:
-                rows, read, named = ([failure(answer)], {}, set()) if isinstance(answer, BaseException) else answer
+                is_lost = isinstance(answer, BaseException)
+                rows, read, written, named = ([failure(answer)], {}, set(), set()) if is_lost else answer
+                self.store.written |= written
                 # A worker's environment is its own, so what the code names is looked up here, as it is on resuming.
-                used = read | version | {x: digests.digest(x) for x in (self.always_used | named) - version.keys()}
-                self.store.add(tuple(map(cell, point)), [self.common | row for row in rows], used)
-                bar.update()
+                used = read | {x: digests.digest(x) for x in (self.always_used | named) - self.version.keys()}
+                yield tuple(map(cell, point)), [self.common | row for row in rows], used | self.version

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import csv
+import functools
 import json
 import os
 from collections.abc import Iterable, Iterator, Sequence
@@ -12,9 +13,10 @@ from ...export import files
 from ...kernel.errors import InputError
 from ..sources import SUFFIXES
 from . import digests
-from .table import PROVED_COLUMNS, RESULT_COLUMNS, SweepRow, SweepTable, lines
+from .table import PROVED_COLUMNS, RESULT_COLUMNS, SweepRow, SweepTable, cell, lines
 
 Key = tuple[str, ...]  # a point's cells along the axes
+_FINDINGS = ("status", "claim", "upper", "lower", "relaxation_lower")
 
 
 class Store:
@@ -24,6 +26,7 @@ class Store:
         self.folder = os.path.realpath(os.path.dirname(self.path) if self.path else os.curdir)
         self.rows: dict[Key, list[SweepRow]] = {}
         self.used: digests.Digests = {}
+        self.written: set[str] = set()  # by the sweep and its points, since it last started
         if path is not None:
             files.require_writable(path)
 
@@ -43,15 +46,8 @@ class Store:
         return rows[-1]["problem"] == _place(len(rows), len(rows))  # a kill may have come between two rows
 
     def add(self, key: Key, rows: Sequence[SweepRow], used: digests.Digests) -> None:
-        used = {self.relative(source): digest for source, digest in sorted(used.items())}
-        for source, digest in used.items():
-            if digest == digests.CHANGED or self.used.setdefault(source, digest) != digest:
-                raise InputError(
-                    f"{digests.described(source)} changed during the sweep, which stops so as not to mix two models: "
-                    "undo the change to resume, or start another file"
-                )
-        saved = {name: digest for name, digest in used.items() if digest != digests.NOT_INSTALLED}
-        shared = dict(zip(self.axes, key)) | {"sources": json.dumps(saved), "setup": self.setup}
+        saved = self._noted(used)
+        shared = dict(zip(self.axes, key)) | {"sources": saved, "setup": self.setup}
         self.rows[key] = [
             dict.fromkeys(self.columns, "") | row | shared | {"problem": _place(k, len(rows))}
             for k, row in enumerate(rows, 1)
@@ -60,9 +56,43 @@ class Store:
             with files.explained("write", self.path), open(self.path, "a", encoding="utf-8", newline="") as file:
                 file.write(lines([row[name] for name in self.columns] for row in self.rows[key]))
 
+    def _noted(self, used: digests.Digests) -> str:
+        """The text of a row's `sources`."""
+        used = {self.relative(source): digest for source, digest in sorted(used.items())}
+        for source, digest in used.items():
+            if digest.startswith(digests.MAYBE):
+                continue
+            if digest == digests.CHANGED or self.used.setdefault(source, digest) != digest:
+                raise InputError(
+                    f"{digests.described(source)} changed during the sweep, which stops so as not to mix two models: "
+                    "undo the change to resume, or start another file"
+                )
+        return json.dumps({name: digest for name, digest in used.items() if digest != digests.NOT_INSTALLED})
+
+    def doubted(self) -> dict[Key, str]:
+        """The finished points of which a source has changed that may be only output, each with that source."""
+        written = {*self.written, *(os.path.join(os.path.dirname(path), "*") for path in self.written)}
+        own = {self.relative(path) for path in written}
+        now = functools.cache(lambda source: digests.MAYBE + digests.digest(source, self.folder))
+        return {
+            key: source
+            for key in filter(self.is_finished, self.rows)
+            for source, digest in json.loads(self.rows[key][0]["sources"]).items()
+            if digest.startswith(digests.MAYBE) and source.rstrip("?") not in own and now(source) != digest
+        }
+
+    def confirm(self, key: Key, rows: Sequence[SweepRow], used: digests.Digests, source: str) -> None:
+        """`rows` are those of a doubted point as the model is now."""
+        before, now = ([[cell(row.get(name, "")) for name in _FINDINGS] for row in x] for x in (self.rows[key], rows))
+        if before != now:
+            raise self._refusal(f"was begun before {digests.described(source)} changed, and a saved result with it")
+        sources = self._noted(used)
+        self.rows[key] = [row | {"sources": sources} for row in self.rows[key]]
+
     @contextmanager
     def saving(self, order: Iterable[Key]) -> Iterator[None]:
         """Meanwhile `add` appends to the file, so that a kill loses nothing. At the end the file is put in order."""
+        self.written |= {self.path} if self.path else set()
         if self.path and not files.is_special(self.path):
             self.table(dict.fromkeys([*order, *self.rows])).save(self.path)
         try:
@@ -96,6 +126,7 @@ class Store:
             used = dict(json.loads(row["sources"]))
         except (ValueError, TypeError):
             return {}, "has a damaged column `sources`"
+        used = {source: digest for source, digest in used.items() if not str(digest).startswith(digests.MAYBE)}
         for source, digest in used.items():
             if source not in now:
                 now[source] = digests.digest(source, self.folder)
@@ -115,6 +146,8 @@ class Store:
         except (csv.Error, ValueError):
             raise self._refusal("is not the table of a sweep") from None
         if tuple(header[-len(RESULT_COLUMNS) :]) != RESULT_COLUMNS:
+            if "sources" in header and "setup" in header:
+                raise self._refusal("has had its columns added to, removed or moved, and a sweep would undo that")
             older = "is from another version of certify, so its rows cannot be matched with this model"
             raise self._refusal(older if set(PROVED_COLUMNS) < set(header) else "is not the table of a sweep")
         is_cut = records and (len(records[-1]) < len(header) or len(records[-1][-1]) < len(self.setup))

@@ -38,13 +38,14 @@ class PointTask:
     claim: str | None
     effort: Mapping[str, Any]
     folder: str
+    kinds: Mapping[str, Any]  # see `Target.kinds`
 
-    def __call__(self, point: Sequence[str]) -> tuple[list[SweepRow], digests.Digests, set[str]]:
-        """A row for each problem and for an error, the files that were read, and what the code among them names."""
+    def __call__(self, point: Sequence[str]) -> tuple[list[SweepRow], digests.Digests, set[str], set[str]]:
+        """A row for each problem and for an error, the files read and written, and what their code names."""
         from threadpoolctl import threadpool_limits
 
         folder = self.folder if os.path.isdir(self.folder) else os.curdir  # a cluster's machines may not have it
-        with turn(), chdir(folder), threadpool_limits(1), digests.recording() as read:
+        with turn(), chdir(folder), threadpool_limits(1), digests.recording() as (read, written):
             try:
                 rows = [*map(_row, self._results(point))]
             except (Exception, SystemExit) as error:
@@ -54,12 +55,18 @@ class PointTask:
                         rows[-1]["note"] += f"; {name} cannot be sent to worker processes: make it inside the function"
         read.pop(self.parcel.main_file, None)  # what counts of it is in the parcel, so its grid may be edited
         code = [path for path in read if path.endswith(SUFFIXES) and os.path.isfile(path)]
-        return rows, read, digests.named_in("\n".join(Path(path).read_text("utf-8", "replace") for path in code))
+        return (
+            rows,
+            read,
+            written,
+            digests.named_in("\n".join(Path(path).read_text("utf-8", "replace") for path in code)),
+        )
 
     def _results(self, point: Sequence[str]) -> list[Result]:
         with self.parcel.opened() as (target, argv, fixed, objects):
             parameters = fixed | {key: objects[key].get(text, text) for key, text in zip(self.axes, point)}
             target = target_of(self.script + target if self.script else target, argv)
+            target.kinds |= self.kinds
             return prove(Request(target, parameters, self.claim, options_of(readable=False, **self.effort), verbose=-1))
 
 
