@@ -60,6 +60,20 @@ def test_another_solvers_multipliers_make_the_proof(solver):
     assert 0 <= result.upper * 14 - 1 < 1e-6
 
 
+def test_a_tiny_bound_from_another_solver_is_recognised():
+    result = certify.prove("gradient-descent-contraction", L=1, mu="9/10", gamma=1, n=6, solver="clarabel")
+    assert result.upper == sympy.Rational(1, 10**12)
+
+
+def test_an_unbounded_problem_survives_a_solver_that_answers_zero():
+    problem = certify.PEP()
+    f = problem.declare_function(certify.functions.ConvexFunction)
+    xs, x = f.stationary_point(), problem.set_initial_point()
+    problem.set_initial_condition((x - xs) ** 2 <= 1)
+    problem.set_performance_metric(f(x) - f(xs))
+    assert certify.prove(problem, solver="scs").status == "unbounded"
+
+
 @pytest.mark.parametrize("solver", ["clarabel", "scs"])
 def test_another_solver_handles_matrix_inequalities(solver):
     target = (

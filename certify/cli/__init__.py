@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import argparse
-import json
 import os
 import sys
 from collections.abc import Sequence
@@ -14,21 +13,20 @@ from ..export import files, report
 from ..export.report import printable
 from ..kernel.errors import CertifyError, InputError, Rejected
 from ..kernel.numbers import ONE, is_parametric, is_positive, is_zero
-from ..result import Certificate, Result, check
+from ..result import Certificate, Result
 from .arguments import parse_arguments
-from .output import Output, scripts_print_to_stderr, tell
+from .checking import check_files
+from .output import BAD_INPUT, FALSE, INTERRUPTED, PIPE_CLOSED, PROVED, UNDECIDED, Output, scripts_print_to_stderr, tell
 
 if TYPE_CHECKING:
     from ..run.sweeps.table import SweepTable
-
-PROVED, FALSE, BAD_INPUT, UNDECIDED, INTERRUPTED, PIPE_CLOSED = 0, 1, 2, 3, 130, 141
 
 
 def run(words: Sequence[str]) -> int:
     """Runs a command line, and gives its exit code."""
     commands = {
         "prove": _prove,
-        "check": _check,
+        "check": check_files,
         "export": _export,
         "lyapunov": _prove,
         "sweep": _sweep,
@@ -151,33 +149,6 @@ def _verdict_code(verdict: str | None) -> int:
 
 def _worst(codes: Sequence[int]) -> int:
     return FALSE if FALSE in codes else max(codes)
-
-
-def _check(arguments: argparse.Namespace) -> int:
-    return max([_check_one(path, arguments.json) for path in arguments.files])
-
-
-def _check_one(path: str, as_json: bool) -> int:
-    try:
-        theorem = check(path)
-        text = str(theorem)
-        layers = [*theorem.layers, "printing"]
-        record = report.fields(theorem) | {"file": path, "theorem": text, "layers": layers} if as_json else {}
-    except CertifyError as error:
-        rejected = isinstance(error, Rejected)
-        if as_json:
-            print(json.dumps(report.fields(None) | {"status": "rejected", "file": path, "reason": str(error)}))
-        elif rejected:
-            print(printable(f"{path}: rejected: {error}"))
-        if not rejected:
-            tell(printable(str(error) if path in str(error) else f"{path}: {error}"))
-        return FALSE if rejected else BAD_INPUT
-    if as_json:
-        print(json.dumps(record))
-    else:
-        print(printable(f"{path}: verified, {theorem.status}"), printable(text, keep="\n"), sep="\n")
-        print(f"Layers of the kernel used: {', '.join(layers)}.")
-    return PROVED
 
 
 def _export(arguments: argparse.Namespace) -> int:

@@ -1,6 +1,7 @@
 """The grammar of the command line."""
 
 import argparse
+import os
 from collections.abc import Sequence
 from typing import Any, NoReturn
 
@@ -40,11 +41,13 @@ def parse_arguments(words: Sequence[str]) -> argparse.Namespace:
     if not words or words[0] not in commands:
         top.parse_args(words)
         top.error("the command comes first")
-    has_script = words[0] in ("prove", "lyapunov", "sweep")
+    has_script = words[0] in ("prove", "lyapunov", "sweep") or any(word.startswith("--against") for word in words)
     end = words.index("--") if has_script and "--" in words else len(words)
     arguments = commands[words[0]].parse_intermixed_args(_joined(words[1:end]))
     arguments.command, arguments.argv = words[0], list(words[end + 1 :])
     arguments.parameters = {}
+    if arguments.command == "check":
+        _separate_pairs(arguments)
     for pair in getattr(arguments, "pairs", ()):
         name, equals, value = (part.strip() for part in pair.partition("="))
         if not (equals and name.isidentifier()):
@@ -55,6 +58,17 @@ def parse_arguments(words: Sequence[str]) -> argparse.Namespace:
         name, _, value = (part.strip() for part in pair.rpartition("="))
         _add(arguments.multipliers, name, value)
     return arguments
+
+
+def _separate_pairs(arguments: argparse.Namespace) -> None:
+    """With --against, a word such as L=1 is a parameter, not a file."""
+    if arguments.against is not None:
+        arguments.pairs = [word for word in arguments.files if "=" in word and not os.path.isfile(word)]
+        arguments.files = [word for word in arguments.files if word not in arguments.pairs]
+    elif arguments.where:
+        raise InputError("--for gives the range of a target: name the target with --against")
+    if not arguments.files:
+        raise InputError("check needs a certificate's file")
 
 
 def _add(pairs: dict[str, str], name: str, value: str) -> None:
@@ -109,9 +123,10 @@ def _grammar() -> tuple[_Parser, dict[str, _Parser]]:
         effort.add_argument("--exact", action="store_true", help="insist on the exact value")
         effort.add_argument("--upper-only", action="store_true", help="stop at the upper bound")
         command.add_argument("--digits", metavar="N", type=int, help="narrow the bounds to N digits")
-    prove.add_argument(
-        "--for", dest="where", metavar="CONDITION", action="append", default=[], help='prove it for all "0 < mu < L"'
-    )
+    for command in (prove, check):
+        command.add_argument(
+            "--for", dest="where", metavar="CONDITION", action="append", default=[], help='for all "0 < mu < L"'
+        )
     prove.add_argument(
         "--multiplier", metavar="NAME=EXPR", action="append", default=[], help="with --for, a multiplier to check"
     )
@@ -123,6 +138,9 @@ def _grammar() -> tuple[_Parser, dict[str, _Parser]]:
     for command in (prove, lyapunov, check):
         command.add_argument("--json", action="store_true", help="print one JSON object a line")
     check.add_argument("files", metavar="FILE", nargs="+", help="a certificate")
+    check.add_argument(
+        "--against", metavar="TARGET", help="run this target, with any name=value, and compare its problem with FILE's"
+    )
     export.add_argument("file", metavar="FILE", help="a certificate")
     export.add_argument("-o", "--output", metavar="FILE", help="proof.tex or proof.md; without it, print the LaTeX")
     export.add_argument("--fragment", action="store_true", help="a piece to \\input, not a whole document")

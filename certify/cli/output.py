@@ -17,6 +17,8 @@ from ..kernel.check import Theorem
 from ..kernel.errors import TooLarge
 from ..result import Result
 
+PROVED, FALSE, BAD_INPUT, UNDECIDED, INTERRUPTED, PIPE_CLOSED = 0, 1, 2, 3, 130, 141  # the exit codes
+
 # Prints what follows the last zero byte of its input, once that ends.
 _KEEPER = "import sys; sys.stdout.buffer.write(sys.stdin.buffer.read().rpartition(bytes(1))[2])"
 

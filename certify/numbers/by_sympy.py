@@ -26,7 +26,8 @@ class SymPyField(Field):
         return exact(sympy.floor(to_sympy(x) / step + sympy.S.Half) * step)
 
     def integer_relation(self, values: Sequence[fmpq], bits: int) -> list[Any] | None:
-        if bits > _DOUBLE_BITS:
+        # PSLQ takes no value that it cannot tell from zero.
+        if bits > _DOUBLE_BITS or min(map(abs, values)) * 2**_DOUBLE_BITS <= max(map(abs, values)):
             return super().integer_relation(values, bits)
         context = mpmath.MPContext()  # its own, since mpmath.mp belongs to the user
         context.prec = 3 * _DOUBLE_BITS

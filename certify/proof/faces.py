@@ -94,6 +94,8 @@ def dual_face(parent: Sdp, kernel: Mapping[int, Terms], ranges: Ranges) -> DualF
         elif frame:
             blocks.append(block.paired(spelt_out(frame), spelt_out(frame)))
             rows += [start + n for n, (_, i, j) in enumerate(block.rows()) if i in frame and j in frame]
+    if not rows:
+        raise NotFound("every multiplier seems to be zero")
     sdp = parent.changed(blocks=blocks) if len(rows) < parent.m else parent
     return DualFace(_with_kernel(sdp, kernel) if kernel else sdp, rows)
 

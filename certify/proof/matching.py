@@ -7,8 +7,10 @@ same if their values are. That is decided exactly, except among deeply nested ro
 from __future__ import annotations
 
 import secrets
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import permutations
 from typing import Any, TypeVar
 
 from flint import arb
@@ -28,23 +30,32 @@ from ..sdp.program import data_of
 
 T = TypeVar("T")
 _BITS, _AGREEING_BITS = 2048, 1024
+_PERMUTED = 4  # starts whose every order is tried
 
 
-def match(first: Statement, second: Statement) -> Match:
-    """Raises `NotFound` with the first difference."""
+def match(first: Statement, second: Statement, in_any_order: bool = False) -> Match:
+    """Raises `NotFound` with the first difference. Two people may declare a solution and the starts in any order."""
     counts: dict[str, Callable[[Statement], object]] = {
         "functions and operators": lambda s: len(s.functions),
         "samples": lambda s: [len(function.samples) for function in s.functions],
         "free vectors": lambda s: len(s.free),
         "scalars": lambda s: len(s.scalars),
+        "steps of each kind": lambda s: dict(sorted(Counter(step.kind for step in s.steps).items())),
         "metrics": lambda s: len(s.metrics),
         "conditions": lambda s: len(_conditions(s)),
         "potentials and floors": lambda s: len(_of_recurrence(s)),
     }
     for what, count in counts.items():
         _require(count(first) == count(second), f"the number of {what} is {count(first)} against {count(second)}")
-    with working_precision(_BITS):
-        return _Matcher(first, second).result()
+    starts, permuted, failures = _starts(first), _PERMUTED * in_any_order, []
+    for head in permutations(starts[:permuted]):
+        with working_precision(_BITS):
+            matcher = _Matcher(first, second)
+            try:
+                return matcher.result([*head, *starts[permuted:]])
+            except NotFound as difference:
+                failures.append((matcher.agreements, difference))
+    raise max(failures, key=lambda failure: failure[0])[1]
 
 
 def _require(holds: bool, difference: str) -> None:
@@ -69,6 +80,12 @@ def _oracle_calls(statement: Statement) -> dict[int, tuple[int, Sample]]:
         for sample in function.samples
         if sample.vectors[1] not in statement.definitions and sample.vectors[1] > sample.vectors[0]
     }
+
+
+def _starts(statement: Statement) -> list[int]:
+    """The other free vectors, such as a solution and the first iterate."""
+    calls = _oracle_calls(statement)
+    return [index for index in statement.free if index not in calls]
 
 
 class _Values:
@@ -102,7 +119,7 @@ class _Matcher:
         is_exact = is_algebraic(atoms) or has_parameters
         self.convert: Callable[[Number], Any] = (lambda x: x) if is_exact else ball
         self.one, self.other = _Values(first, self.convert), _Values(second, self.convert)
-        self.found = Match(first, second, {}, {}, {}, {}, {})
+        self.found, self.agreements = Match(first, second, {}, {}, {}, {}, {}), 0
         for index in range(len(first.vectors)):
             is_free = index not in first.definitions
             self.one.vectors[index] = self._random() if is_free else self.one.vector(first.definitions[index])
@@ -124,12 +141,13 @@ class _Matcher:
         for key, values in candidates.items():
             if self.same(values, wanted):
                 del candidates[key]
+                self.agreements += 1
                 return key
         raise NotFound(difference)
 
-    def result(self) -> Match:
+    def result(self, starts: Sequence[int]) -> Match:
         first, second, found = self.one.statement, self.other.statement, self.found
-        self._match_vectors()
+        self._match_vectors(iter(starts))
         for ours, theirs in zip(first.functions, second.functions):
             self._match_function(ours, theirs)
         unmatched = [k for k in range(len(first.scalars)) if k not in found.scalars]
@@ -146,11 +164,10 @@ class _Matcher:
         _require(self.same(*forms), "the potential or its floor differs")
         return found
 
-    def _match_vectors(self) -> None:
-        """An oracle's answer is known by its point. The other free vectors are taken to come in the same order."""
+    def _match_vectors(self, starts: Iterator[int]) -> None:
+        """An oracle's answer is known by its point. The other free vectors are taken in the given order."""
         first, second = self.one.statement, self.other.statement
         our_calls, their_calls = _oracle_calls(first), _oracle_calls(second)
-        others = (index for index in first.free if index not in our_calls)
         answers: list[dict[int, list[Any]]] = [{} for _ in first.functions]
         for index, (k, sample) in our_calls.items():
             answers[k][index] = self.one.sample(sample)[:1]
@@ -160,9 +177,9 @@ class _Matcher:
                 continue
             if index in their_calls:
                 k, (point, *_) = their_calls[index][0], their_calls[index][1].vectors
-                difference = f"{second.functions[k].name} is asked at {second.vectors[point]} in only one of them"
+                difference = f"the point {second.vectors[point]}, at which {second.functions[k].name} is asked, differs"
                 ours = self.take(answers[k], [self.other.vectors[point]], difference)
-            elif (ours := next(others, -1)) < 0:
+            elif (ours := next(starts, -1)) < 0:
                 raise NotFound(f"{name} is free in only one of them")
             self.found.free[ours], self.other.vectors[index] = index, self.one.vectors[ours]
 

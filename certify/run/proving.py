@@ -33,7 +33,7 @@ def prove(request: Request) -> list[Result]:
 
     try:
         with noting_rounded() as rounded:
-            if _is_over_range(request):
+            if is_over_range(request):
                 from .symbolic import prove_over_range
 
                 prove_over_range(request, rounded, add)
@@ -47,7 +47,7 @@ def prove(request: Request) -> list[Result]:
     return results
 
 
-def _is_over_range(request: Request) -> bool:
+def is_over_range(request: Request) -> bool:
     given = request.parameters
     fixed = {key for key, value in given.items() if key not in map(str, values.symbols(value))}
     free = {str(symbol) for symbol in values.symbols(list(given.values()))} - fixed

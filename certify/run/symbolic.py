@@ -36,34 +36,22 @@ _is_muted = ContextVar("is_muted", default=False)
 
 
 def prove_over_range(request: Request, rounded: dict[float, Number], add: Callable[[Result], None]) -> None:
-    if isinstance(request.target, BuiltProblem):
-        raise InputError("a problem that is built has no parameters to range over: give the function that builds it")
-    given = request.parameters
-    symbols = sorted(values.symbols([*given.values(), *request.where, request.claim]), key=str)
-    given = {key: value for key, value in given.items() if not (values.mentioned(value) and str(value) == key)}
-    conditions = [_substituted(text, given) for text in (*_conditions(request.where), *_assumptions(symbols, given))]
-    free = [str(symbol) for symbol in symbols if str(symbol) not in given]
-    names = list(dict.fromkeys([*values.mentioned(conditions), *free]))
-    comparisons(conditions)  # a malformed one is the first thing to report
-    if not names:
-        raise InputError("the range leaves no parameter symbolic: drop its conditions, or a value that they name")
-    problems = _Problems(request, given, names, rounded)
-    shown = {key: _text(value) for key, value in problems.fixed.items()}
-    while problems.index < max(problems.count, 1):
+    problems = RangeProblems(request, rounded)
+    conditions, shown = problems.conditions, {key: _text(value) for key, value in problems.fixed.items()}
+    for _ in problems.one_by_one():
         problems.has_closed_form, trace = False, list[str]()
         with request.working("building the problem", trace) as options:
             outcome = ranges.prove_over(
-                problems.build, conditions, options, symbols=free, multipliers=request.multipliers
+                problems.build, conditions, options, symbols=problems.free, multipliers=request.multipliers
             )
             blank = request.blank(shown, trace, problems.has_closed_form)
-            blank.where, blank.symbols = conditions, symbols
+            blank.where, blank.symbols = conditions, problems.symbols
             blank.rounded, blank.sources = as_text(rounded), problems.sources
             if outcome.content and outcome.content.claim is None and blank.claimed:
                 note = f"{blank.claimed} has a maximum or a branch that is not the same on the whole range: split it"
                 outcome = replace(outcome, notes=[*outcome.notes, note])
             result = conclude(outcome, blank, options)
         add(result)
-        problems.index += 1
 
 
 def _conditions(where: Sequence[Any]) -> list[str]:
@@ -103,13 +91,25 @@ def _text(value: Any) -> str:
     return str(value) if values.mentioned(value) else values.spelt(values.read(value, {}))
 
 
-class _Problems:
+class RangeProblems:
     """The target's problems as functions of the range's names. How many there are shows when it first runs."""
 
-    def __init__(
-        self, request: Request, given: Mapping[str, Any], names: Sequence[str], rounded: dict[float, Number]
-    ) -> None:
-        self.target, self.claim, self.names, self.rounded = request.target, request.claim, names, rounded
+    def __init__(self, request: Request, rounded: dict[float, Number]) -> None:
+        if isinstance(request.target, BuiltProblem):
+            raise InputError(
+                "a problem that is built has no parameters to range over: give the function that builds it"
+            )
+        given = request.parameters
+        self.symbols = sorted(values.symbols([*given.values(), *request.where, request.claim]), key=str)
+        given = {key: value for key, value in given.items() if not (values.mentioned(value) and str(value) == key)}
+        conditions = (*_conditions(request.where), *_assumptions(self.symbols, given))
+        self.conditions = [_substituted(text, given) for text in conditions]
+        self.free = [str(symbol) for symbol in self.symbols if str(symbol) not in given]
+        self.names = names = list(dict.fromkeys([*values.mentioned(self.conditions), *self.free]))
+        comparisons(self.conditions)  # a malformed one is the first thing to report
+        if not names:
+            raise InputError("the range leaves no parameter symbolic: drop its conditions, or a value that they name")
+        self.target, self.claim, self.rounded = request.target, request.claim, rounded
         self.index, self.count, self.has_closed_form = 0, 0, False
         # A name that the target does not take may serve only to give other values, as q does in mu=q*L.
         used = values.mentioned(list(given.values()))
@@ -118,6 +118,12 @@ class _Problems:
         symbolic = self.target.spelt(dict.fromkeys(names))
         self.fixed = {key: value for key, value in everything.items() if key not in symbolic}
         self.sources: dict[str, str] = {}
+
+    def one_by_one(self) -> Iterator[None]:
+        """Each pass makes `build` give the next problem."""
+        while self.index < max(self.count, 1):
+            yield
+            self.index += 1
 
     def build(self, point: Mapping[str, Number]) -> StatementAndClaim:
         known = {name: point[name] for name in self.names}
