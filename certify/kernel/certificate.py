@@ -49,6 +49,7 @@ class Content:
 
     `counterexample` is a realisable witness above the claim. It is chosen to be easy to read, not to be the worst.
     `short_proof` proves the claim a second time, with less. `program` is what the statement was unrolled from.
+    `relaxation` is a second witness, which need not be realisable: it shows how far the classes' inequalities go.
     """
 
     statement: Statement
@@ -61,6 +62,7 @@ class Content:
     counterexample: Witness | None = None
     short_proof: Upper | None = None
     program: Program | None = None
+    relaxation: Witness | None = None
 
     def parameters(self) -> list[str]:
         """The names that numbers may hold."""

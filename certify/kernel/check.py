@@ -44,6 +44,8 @@ class Theorem:
 
     @property
     def relaxation_lower(self) -> Number | None:
+        if self.content.relaxation:
+            return self.content.relaxation.bound
         return None if self.realisable else self.reached
 
     @property
@@ -113,7 +115,7 @@ def check_content(content: Content) -> bool:
         require(meets and upper is not None, "a short proof stands beside an upper bound, and proves the claim")
     for obligation in content.obligations():
         check_proof(*obligation)
-    if not (witness or content.counterexample):
+    if not (witness or content.counterexample or content.relaxation):
         return False
     from .witness import check_instances
 

@@ -12,6 +12,7 @@ LAYERS = (
     "operators",
     "algebraic numbers",
     "witnesses",
+    "members",
     "ranges",
     "loops",
     "programs",

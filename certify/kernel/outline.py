@@ -173,19 +173,27 @@ class Outline:
         def reaching(x: Number) -> str:
             return given + notation.inline(f"{metric} {notation.at_least} {notation.number.bound(x, up=False)}")
 
+        def where(found: Any) -> str:
+            named = [
+                f"{notation.inline(notation.functions[k])} is {m.noun(found.weights)}" for k, m in found.members.items()
+            ]
+            return f"in which {' and '.join(named)}" if named else "in some dimension"
+
         if witness and witness.growing:
             value = f"{given}{notation.inline(metric)} as large as one likes"
             if self.realisable:
-                yield f"There are instances with {value} in some dimension, so no finite bound holds."
+                yield f"There are instances with {value} {where(witness)}, so no finite bound holds."
             else:
                 yield f"The classes' inequalities allow {value}; {_NOT_REAL}."
                 yield "So only the relaxation is shown to be unbounded: these inequalities prove no finite bound."
         elif witness and not self.realisable:
             yield f"The classes' inequalities allow {reaching(witness.bound)}; {_NOT_REAL}."
-        elif self.status == "tight" and upper and upper.bound is not None:
+        elif self.status == "tight" and witness and upper and upper.bound is not None:
             whose = " for this potential" if is_rate else ""
-            yield f"There is an instance with {reaching(upper.bound)} in some dimension, so this bound is tight{whose}."
+            yield f"There is an instance with {reaching(upper.bound)} {where(witness)}, so this bound is tight{whose}."
         elif witness:
-            yield f"There is an instance with {reaching(witness.bound)} in some dimension."
+            yield f"There is an instance with {reaching(witness.bound)} {where(witness)}."
+        if relaxed := self.content.relaxation:
+            yield f"The classes' inequalities allow {reaching(relaxed.bound)}."
         if example:
-            yield f"There is an instance with {reaching(example.bound)} in some dimension."
+            yield f"There is an instance with {reaching(example.bound)} {where(example)}."

@@ -114,6 +114,7 @@ class _Reader(Vocabulary):
             floor=optional(_part("floor", self.proof)),
             claim=optional(_part("claim", self.number)),
             counterexample=optional(_part("counterexample", self.witness)),
+            relaxation=optional(_part("relaxation", self.since(2, self.witness))),
             witness=optional(_part("witness", self.witness)),
         )(document)
         parts.pop("constants", None)  # their values are now in the numbers that name them

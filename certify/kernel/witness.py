@@ -1,9 +1,11 @@
 """Lower bounds: exact vectors and values that satisfy every constraint."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import chain, combinations
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from flint import arb_mat
 
@@ -20,6 +22,9 @@ from .schema import Vocabulary, citation, listed, optional, record, whole
 from .statement import Key, Rule, Statement
 from .steps import Step
 
+if TYPE_CHECKING:
+    from .members import Member, Members
+
 _BITS = 512  # for the balls that settle most signs
 
 
@@ -28,6 +33,7 @@ class Witness:
     """Coordinates of the free vectors on orthogonal axes whose squared lengths are `weights`, and the scalars' values.
 
     Every metric is at least `bound`. With `growing`, the bound is t, and all holds for each large enough t.
+    `members` says what some of the functions are, by their indices.
     """
 
     bound: Number
@@ -36,6 +42,7 @@ class Witness:
     scalars: Sequence[Number]
     auxiliary: Mapping[Key, Sequence[Number]] = field(default_factory=dict)
     growing: bool = False
+    members: Mapping[int, Member] = field(default_factory=dict)
 
 
 def read_witness(value: Any, words: Vocabulary) -> Witness:
@@ -51,6 +58,12 @@ def read_witness(value: Any, words: Vocabulary) -> Witness:
         bind(words.constants, "t", Eventually().t)
         return words.constants["t"]
 
+    def member(entry: Any) -> Member:
+        layers.note("members")
+        from .members import read_member
+
+        return read_member(entry, words)
+
     auxiliary = record(
         lambda rule, at, values: ((rule, at), values), rule=citation, at=listed(whole), values=words.numbers
     )
@@ -61,6 +74,7 @@ def read_witness(value: Any, words: Vocabulary) -> Witness:
         vectors=words.vectors.to(words.numbers),
         scalars=lambda entry: list(words.scalars.to(words.number)(entry).values()),
         auxiliary=optional(lambda entries: dict(listed(auxiliary)(entries))),
+        members=optional(words.since(2, words.functions.to(member))),
     )(value)
 
 
@@ -78,6 +92,24 @@ class Instance:
     @cached
     def coordinates(self) -> dict[int, Terms]:
         return self.statement.forward(self._free)
+
+    @cached
+    def members(self) -> Members | None:
+        """The named members, once they are known to be in their classes and to give their functions' samples."""
+        if not self.witness.members:
+            return None
+        from .members import Members
+
+        members = Members(self.statement, self.witness.members, self.witness.weights)
+        members.check()
+        members.check_samples(self.coordinates, self.witness.scalars)
+        return members
+
+    @cached
+    def unnamed(self) -> list[Function]:
+        """The functions that are known only by their classes' rules."""
+        named = self.members.named if self.members else {}
+        return [function for k, function in enumerate(self.statement.functions) if k not in named]
 
     @cached
     def _balls(self) -> arb_mat | None:
@@ -142,8 +174,10 @@ class Instance:
         return is_zero(self.value(matrix[0][0])) if family.equality else self.is_nonnegative(matrix[0][0])
 
     def violations(self) -> Iterator[Key]:
+        unnamed = {function.name for function in self.unnamed}
         for rule, family in self.statement.families.items():
-            yield from ((rule, at) for at in family.choices() if not self.satisfies(rule, at))
+            if rule.source != "class" or rule.owner in unnamed:
+                yield from ((rule, at) for at in family.choices() if not self.satisfies(rule, at))
 
     def is_single_valued(self, function: Function) -> bool:
         limits.spend(100 * len(function.samples) ** 2)
@@ -169,15 +203,16 @@ class Instance:
     def can_take(self, step: Step) -> bool:
         """Whether a run of the method can take this step, whose condition holds here."""
         statement = self.statement
-        if step.kind == "line search":
-            return is_convex(step, statement) and self.spans(step.directions, step.move(statement))
-        return step.kind == "stationary" or is_inclusion(step, statement) or is_convex(step, statement)
+        if step.kind == "stationary" or (step.kind == "argmin" and is_inclusion(step, statement)):
+            return True
+        convex = is_convex(step, statement) or bool(self.members and self.members.is_convex(step))
+        return convex and (step.kind == "argmin" or self.spans(step.directions, step.move(statement)))
 
     def is_realisable(self) -> bool:
         """Whether members of the classes and a run of the method have these values, in some dimension."""
         return all(map(self.can_take, self.statement.steps)) and all(
             function.kind.realises(function, self) and (not function.single_valued or self.is_single_valued(function))
-            for function in self.statement.functions
+            for function in self.unnamed
         )
 
 
@@ -192,7 +227,10 @@ def check_witness(statement: Statement, witness: Witness) -> bool:
 
 
 def check_instances(content: Content) -> bool:
-    """Returns only if the counterexample and the witness hold; says whether there is a realisable witness."""
+    """Returns only if the counterexample and the witnesses hold; says whether there is a realisable witness."""
+    if relaxed := content.relaxation:
+        require(content.witness is not None and not relaxed.growing, "a relaxation is finite, and beside a witness")
+        check_witness(content.statement, relaxed)
     if example := content.counterexample:
         refutes = content.claim is not None and not example.growing and is_positive(example.bound - content.claim)
         real = refutes and check_witness(content.statement, example)

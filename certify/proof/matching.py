@@ -232,6 +232,7 @@ class Match:
             short_proof=content.short_proof and self.upper(content.short_proof),
             floor=content.floor and self._proof(content.floor),
             witness=content.witness and self._witness(content.witness),
+            relaxation=content.relaxation and self._witness(content.relaxation),
             counterexample=content.counterexample and self._witness(content.counterexample),
         )
 

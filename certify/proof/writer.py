@@ -7,6 +7,7 @@ from typing import Any
 from ..kernel.certificate import FORMAT, VERSION, Content, Upper
 from ..kernel.classes import Function, Kind
 from ..kernel.forms import Form, Hypothesis, Terms
+from ..kernel.members import Member, Partition
 from ..kernel.printer import Printer
 from ..kernel.proof import Proof
 from ..kernel.ranges import Condition, Range
@@ -63,6 +64,8 @@ class _Writer:
             parts["floor"] = self.proof(content.floor)
         if content.witness:
             parts["witness"] = self.witness(content.witness)
+        if content.relaxation:
+            parts["relaxation"] = self.witness(content.relaxation)
         if content.counterexample:
             parts["counterexample"] = self.witness(content.counterexample)
         head: dict[str, Any] = {"format": FORMAT, "version": VERSION}
@@ -168,9 +171,18 @@ class _Writer:
             {"rule": str(rule), "at": list(at), "values": [*map(self.number, values)]}
             for (rule, at), values in witness.auxiliary.items()
         ]
+        members = {statement.functions[k].name: self.member(member) for k, member in sorted(witness.members.items())}
         return {
             "bound": "inf" if witness.growing else self.number(witness.bound),
             "weights": [*map(self.number, witness.weights)],
             "vectors": {statement.vectors[k]: [*map(self.number, u)] for k, u in sorted(witness.vectors.items())},
             "scalars": dict(zip(statement.scalars, map(self.number, witness.scalars))),
-        } | ({"auxiliary": auxiliary} if auxiliary else {})
+        } | {key: part for key, part in (("auxiliary", auxiliary), ("members", members)) if part}
+
+    def member(self, member: Member) -> dict[str, Any]:
+        if isinstance(member, Partition):
+            return {"kind": "partition", "blocks": [*map(list, member.blocks)]}
+        *matrix, offset = ([*map(self.number, row)] for row in (*member.matrix, member.offset))
+        if member.constant is None:
+            return {"kind": "affine", "matrix": matrix, "offset": offset}
+        return {"kind": "quadratic", "matrix": matrix, "offset": offset, "constant": self.number(member.constant)}
