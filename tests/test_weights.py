@@ -99,3 +99,23 @@ problem.set_performance_metric(f(a * (x - f.gradient(x)) + b * x))
 """)
     statement = built(tmp_path / "script.py")[1].statement
     assert statement.basis()[statement.functions[0].samples[1].vectors[0]][0] == exact(expected)
+
+
+@pytest.mark.parametrize("printer", PRINTERS.values(), ids=PRINTERS)
+def test_a_sum_that_is_divided_by_its_total_is_left_alone(printer):
+    for _ in range(5):
+        weights = [*map(printer, shares(3))]
+        assert total(lambda xs, w=weights: mixed(w, xs) / sum(map(exact, w)), 3)[0] == 1
+
+
+@pytest.mark.parametrize(
+    ("weight", "share", "note"),
+    [("0.3333333333", 1, "points in p_0 add up to 1 - 1e-10"), ("1/3", "1.00001", "0 + 1e-05"), ("1/3", 1, None)],
+)
+def test_a_sum_that_just_misses_is_named(weight, share, note):
+    problem = PEP()
+    f = problem.declare_function(functions.ConvexFunction)
+    best, starts = f.stationary_point(), [problem.set_initial_point() for _ in range(3)]
+    problem.set_performance_metric(f(mixed([exact(weight)] * 3, starts)) * exact(share) - f(best))
+    found = Model(problem).missed_sum()
+    assert note in found if note else found is None

@@ -6,11 +6,13 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
 
+from flint import fmpq
+
 from ..kernel import functions, limits
 from ..kernel.classes import Function
 from ..kernel.errors import InputError
 from ..kernel.forms import Expanded, Form, Hypothesis, Terms, Vec, combine
-from ..kernel.numbers import ONE, is_zero
+from ..kernel.numbers import ONE, ZERO, is_zero
 from ..kernel.recurrence import Recurrence
 from ..kernel.rules import Sample
 from ..kernel.statement import Statement
@@ -18,10 +20,12 @@ from ..kernel.steps import Step
 from .algebra import Assumption, Constraint, Expression, Point, PSDMatrix, null_point, with_sources
 from .function import Call, Member
 from .names import choose_names
+from .objects import LOADED
 from .problem import PEP
 from .states import Shift
 
 NEED_MINIMISER = (functions.ConvexQGFunction, functions.RsiEbFunction, functions.Lojasiewicz)
+NEAR_MISS = 1e-3  # as far as weights with four digits can be from their sum
 
 
 class Model:
@@ -41,13 +45,17 @@ class Model:
         expressions = [*problem.metrics, *(e for c in self.conditions for e in c.entries())]
         expressions += [*filter(None, (lyapunov.potential, lyapunov.floor))] if lyapunov else []
         forms = [expression.resolved() for expression in expressions]
+        self._positions = problem._positions(expressions)
         self._outputs = _compared(problem.metrics)
         self._choose_points([*problem.initial_points, *(shift.points.values() if shift else ())], forms)
         images = self._state(shift, forms) if shift else {}
         values = {call.value for m in self.members if m.kind.has_values for call in m.calls}
         self.values = sorted(values.union(*(form.scalars for form in forms)), key=lambda value: value.serial)
         self._value_index = {value: k for k, value in enumerate(self.values)}
-        names = choose_names(self.points, self.values, self.members, [*problem.initial_points, *self._outputs])
+        if any(item.is_loaded for item in (*self.points, *self.values)):
+            raise InputError(LOADED)
+        sources = {point: [self.points[k] for k in terms] for point, terms in self._definitions.items()}
+        names = choose_names(sources, self.values, self.members, problem.initial_points)
         statement = Statement(
             [names[point] for point in self.points],
             {k: self._definitions[p] for k, p in enumerate(self.points) if p.stated is not None},
@@ -65,6 +73,24 @@ class Model:
             recurrence = Recurrence(images, scalars, self.form(lyapunov.potential), floor)
             hypotheses, metrics = recurrence.problem()
             self.statement = replace(statement, hypotheses=hypotheses, metrics=metrics, recurrence=recurrence)
+
+    def missed_sum(self) -> str | None:
+        """A note on the first sum of weights that is nearly, but not exactly, what a bound needs."""
+        statement, sums = self.statement, []
+        for index, terms in statement.basis().items():
+            weights = [c for k, c in terms.items() if self.points[k] in self._positions]
+            sums.append((f"the points in {statement.vectors[index]}", weights, 1))
+        for form in statement.metrics:
+            weights = [c for k, c in form.scalars.items() if self.values[k].is_value]
+            sums.append(("the function values in the metric", weights, 0))
+        for what, weights, wanted in sums:
+            miss = sum(weights, ZERO) - wanted
+            if isinstance(miss, fmpq) and 0 < abs(float(miss)) < NEAR_MISS:
+                return (
+                    f"the weights of {what} add up to {wanted} {'+' if miss > 0 else '-'} {abs(float(miss)):.3g}, not "
+                    f"{wanted}, so the origin matters: compute the last weight from the others, or give 15 digits"
+                )
+        return None
 
     def _choose_points(self, wanted: list[Point], forms: list[Form]) -> None:
         """The statement names free points, samples, last iterates and points used twice. The rest are written out."""

@@ -16,6 +16,7 @@ class _Latest(threading.local):
 
 
 latest = _Latest()
+LOADED = "what was pickled can be read and evaluated, but cannot enter a problem: build that where it is solved"
 
 
 class Named:
@@ -70,6 +71,8 @@ class Decomposition(dict[Any, Any]):
 
 
 class Unchanging(Numbered):
+    is_loaded = False  # from a pickle, which keeps only its name and its value
+
     def _decomposed(self) -> Decomposition:
         raise NotImplementedError
 

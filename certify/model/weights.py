@@ -85,11 +85,14 @@ def keep_sums(points: list[Point], positions: Collection[Point], expressions: It
     """Settles how the statement weighs these points, which come sources first, and the values in these expressions."""
     readings = _Readings(point.weight for point in points if point.weight)
     totals: dict[Point, tuple[Any, dict[RoundedWeight, Any]]] = {}
+    # A sum that is divided by its own total, as in a weighted average, needs no mending.
+    divided = {(source, 1 / c) for p in points for source, c in (p.terms or {}).items() if isinstance(c, fmpq) and c}
     place = 0
     while place < len(points):
         point, place = points[place], place + 1
         total, slopes = _total(point, totals, readings)
-        if slopes and (weight := readings.mend(total - (total > fmpq(1, 2)), slopes)):
+        is_open = slopes and (point, total) not in divided
+        if is_open and (weight := readings.mend(total - (total > fmpq(1, 2)), slopes)):
             place = next(k for k, user in enumerate(points) if user.weight == weight)
         elif point in positions:
             totals[point] = ONE, {}
