@@ -2,6 +2,8 @@
 
 # ruff: noqa: E501
 
+import math
+import pickle
 import warnings
 
 import numpy as np
@@ -65,6 +67,24 @@ r = np.block([[X[0], 0.5], [1, 2.0]]) | r = np.linalg.matrix_power(np.eye(2) * 2
 """
 
 
+# Here X and Y stand for single numbers, and the types of the results count too.
+SCALARS = """\
+a[2] | m[0, 1] * 0 | 0.5 | 0.0 | -2.0 | 2 | k[1] | f[1] | items[0] | a.sum() | np.sqrt(0.25) | math.sqrt(4.0) | np.float64(2)
+float(a[0]) | a.tolist()[0] | a[1].item() | max(a) | np.max(items) | np.mean(k) | np.dot(a, b) | (a @ b) | [*np.linspace(0, 1, 2)][0]
+np.linalg.norm(a[:1]) | (a / 0)[0] | math.inf | (a[0] > 0) | np.zeros(2)[0] | np.abs(-0.5) | np.maximum(0.5, 1) | np.round(0.75, 1)
+np.diag(a)[0, 1] | np.where(k > 0, 0.5, 1)[0] | math.fsum(a) | sum(a) | np.array([0.5])[0] | (f[0] / 3 * 1.5) | np.append(a, 0.5)[3]
+a.astype(object)[0] | round(f[2] ** 0.25, 1)
+"""
+ON_SCALARS = """\
+X | X + Y | X - Y | X * Y | X / Y | X // Y | X % Y | X ** Y | divmod(X, Y) | 1 / X | X ** 0.5 | abs(X) | round(X * 1.0, 1) | min(X, Y)
+X < Y | X == Y | ~(X > 0.75) | (X > 0) + (Y > 0) | (X > 0).all() | (X > 0) * 0.5 | X + [0.25, 1] | (1, 2) / X | X * [1.0] | X < [0, 1]
+isinstance(X, np.floating) | isinstance(X, np.generic) | isinstance(X, float) | type(X) is float | X.__class__ is np.float64
+[t is float for t in map(type, [X, Y])] | hasattr(X, 'dtype') | hasattr(X, 'item') | hasattr(X, '__call__') | X.shape | X.ndim | X.dtype == float | X.T | X.real
+X.astype(float) | X.astype(int) | X.item() | X.tolist() | X.copy() | X.sum() | X.reshape(1) | X.clip(0, 1) | X.round(1) | X.flatten()
+float(X) | np.float64(X) | np.add(X * 1.0, Y) | math.fabs(X) | pickle.loads(pickle.dumps(X)) | np.isnan(X) | np.sign(X * 1.0)
+"""
+
+
 def listed(text):
     return [item for line in text.splitlines() for item in line.split(" | ")]
 
@@ -117,6 +137,31 @@ def test_each_statement_does_what_numpy_does(x, y):
 @given(st.lists(st.builds(filled, *map(st.sampled_from, (TEMPLATES, VECTORS, VECTORS))), min_size=2, max_size=5))
 def test_programs_do_what_numpy_does(statements):
     assert_same(statements)
+
+
+def on_scalars(template, x, y, compiler):
+    variables = {"np": np, "math": math, "pickle": pickle}
+    with warnings.catch_warnings(action="ignore"), new_session():
+        exec(compiler(START), variables)
+        try:
+            exec(compiler(f"r = {filled(template, f'({x})', f'({y})')}; kind = type(r)"), variables)
+        except (TypeError, ValueError, AttributeError, ArithmeticError) as error:
+            return isinstance(error, ArithmeticError)
+    return variables["kind"], described(variables["r"])
+
+
+@pytest.mark.parametrize(
+    ("templates", "numbers"), [("X | 1 / X", SCALARS), (ON_SCALARS, "a[2] | np.zeros(1)[0] | 0.5")]
+)
+def test_each_number_is_numpys_or_pythons(templates, numbers):
+    cases = [(template, x, "0.0") for template in listed(templates) for x in listed(numbers)]
+    assert [case for case in cases if on_scalars(*case, exactly) != on_scalars(*case, str)] == []
+
+
+@settings(derandomize=True, max_examples=400, deadline=None, database=None)
+@given(st.tuples(*(st.sampled_from(listed(text)) for text in (ON_SCALARS, SCALARS, SCALARS))))
+def test_scalars_do_what_numpy_does(case):
+    assert on_scalars(*case, exactly) == on_scalars(*case, str)
 
 
 @pytest.mark.parametrize(

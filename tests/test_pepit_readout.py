@@ -1,5 +1,8 @@
 """What a script reads from PEPit's objects, before and after a solve."""
 
+import pickle
+from contextlib import nullcontext
+
 import numpy as np
 import PEPit
 import pytest
@@ -200,3 +203,41 @@ def test_what_is_not_supplied_is_named(read, message):
 
     with pytest.raises(certify.InputError, match=message):
         proved(solved)
+
+
+def test_a_pickle_can_be_read_but_not_solved():
+    def script():
+        problem = descent()
+        problem.solve(verbose=0)
+        assert problem.wrapper.prob.solver_stats.num_iters is None
+        loaded = pickle.loads(pickle.dumps(problem))
+        (f,), (metric,) = loaded.list_of_functions, loaded.list_of_performance_metrics
+        best, start = (sample[0] for sample in f.list_of_points[:2])
+        read = [f.L, metric.eval(), ((start - best) ** 2).eval(), loaded.list_of_constraints[0].eval_dual()]
+        assert read == pytest.approx([1, 1 / 6, 1, 1 / 6], abs=1e-5) and (loaded.G_value == problem.G_value).all()
+        problem.add_constraint(start**2 <= 1)
+        problem.solve(verbose=0)
+
+    with pytest.raises(certify.InputError, match="what was pickled .* cannot enter a problem"):
+        certify.prove(script, upper_only=True)
+
+
+@pytest.mark.parametrize(
+    ("code", "refusal"),
+    [
+        ("c = 0 <= a <= 1", "each half"),
+        ("c = a == b == 1", "each half"),
+        ("c = (a <= 1) and (b <= 1)", "each half"),
+        ("if a > b: pass", "cannot branch"),
+        ("if a == 0: pass", "cannot branch"),
+        ("max(a, b)", "cannot branch"),
+        ("found = True if c else False; assert found and not (not c)", None),
+        ("assert b in [a, b] and [a, b].index(a) == 0", None),
+        ("from PEPit.wrappers import WRAPPERS; assert set(WRAPPERS) == {'cvxpy', 'mosek'}", None),
+    ],
+)
+def test_the_truth_of_a_constraint(tmp_path, code, refusal):
+    start = "from PEPit import PEP, Expression\np = PEP(); a, b = Expression(), Expression(); c = a <= 1"
+    (script := tmp_path / "script.py").write_text(f"{start}\n{code}\np.set_performance_metric(a); p.solve()\n")
+    with pytest.raises(certify.InputError, match=refusal) if refusal else nullcontext():
+        assert run(str(script), {}, lambda problem: None).solved

@@ -5,7 +5,6 @@ import math
 import numpy as np
 import pytest
 
-from certify.kernel.errors import InputError
 from certify.kernel.numbers import is_zero
 from certify.numbers.convert import exact, noting_rounded
 from certify.numbers.floats import Exact, Rounded
@@ -185,10 +184,39 @@ def test_a_float32_counts_as_rounded(evaluate):
     assert (type(tenth), tenth) == (Rounded, float(np.float32(0.1)))
 
 
-def test_asking_whether_a_number_is_numpys_is_refused(evaluate):
-    assert evaluate("isinstance(np.ones(1)[0], (float, np.floating)), isinstance(0.5, np.integer)") == (True, False)
-    with pytest.raises(InputError, match="test for `float`"):
-        evaluate("isinstance(np.ones(1)[0], np.floating)")
+def test_numpys_booleans_and_scalars_keep_arithmetic_exact(evaluate):
+    code = "g = np.ones(1)[0] / 7; (g > 0) / 3 + (g > 0) * g + g.astype(float) + (g + [1])[0] + sum(map(float, [g]))"
+    assert evaluate(code).number == exact("4/3 + 4/7")
+
+
+@pytest.mark.parametrize(
+    ("code", "answer", "listed"),
+    [
+        ("int(0.3 / 0.1)", 3, {0.3 / 0.1: "3"}),
+        ("math.ceil(0.1 * 3 * 10)", 3, {0.1 * 3 * 10: "3"}),
+        ("len(np.arange(1, 1.3, 0.1))", 3, {(1.3 - 1) / 0.1: "3"}),
+        ("0.3 // 0.1", 3, {2.0: "3"}),
+        ("0.3 % 0.1", 0, {0.3 % 0.1: "0"}),
+        ("round(2.675, 2)", 2.68, {2.67: "2.68"}),
+        ("0.1 + 0.2 <= 0.3", True, {0.1 + 0.2: "0.3"}),
+        ("np.linspace(0, 1, 11)[3] == 0.3", True, {0.1 * 3: "0.3"}),
+        ("sqrt(2) ** 2 > 2", False, {math.sqrt(2) ** 2: "2"}),
+        ("(0.3 / 0.1).is_integer()", True, {0.3 / 0.1: "3"}),
+        ("int(0.35 / 0.1) + round(0.3 / 0.1) + (0.1 + 0.2 < 1) + (np.linspace(0, 0.9, 4)[3] == 0.9)", 8, {}),
+    ],
+)
+def test_an_answer_that_floats_would_not_give_is_listed(tmp_path, code, answer, listed):
+    (tmp_path / "script.py").write_text(f"{HEADER}    return {code}\n")
+    kept = []
+    found = run(f"{tmp_path / 'script.py'}:report", {"keep": kept.append}, lambda problem: None).rounded
+    assert (kept, found) == ([answer], {value: exact(text) for value, text in listed.items()})
+
+
+def test_libraries_that_look_up_types_get_plain_floats(evaluate):
+    pytest.importorskip("yaml"), pytest.importorskip("click")
+    assert evaluate("import yaml; yaml.safe_dump({'g': [0.5]}) + yaml.dump([0.25])") == "g:\n- 0.5\n- 0.25\n"
+    command = "click.command()(click.option('--g', default=0.5)(lambda g: g / 7))"
+    assert float(evaluate(f"import click; {command}([], standalone_mode=False)")) == 0.5 / 7
 
 
 def test_the_floor_of_a_large_irrational_number_is_exact():

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import dis
+import sys
 from typing import TYPE_CHECKING, Any
 
 from ..kernel.errors import InputError
-from .objects import Numbered
+from .objects import Numbered, latest
 
 if TYPE_CHECKING:
     from .algebra import Expression
@@ -62,7 +64,19 @@ class Constraint(Assumption):
         return [self.expression]
 
     def __bool__(self) -> bool:
-        raise InputError("a constraint is neither true nor false: add each half of `a <= b <= c` on its own")
+        """True as in PEPit, for `if constraint:` and a search in a list. Elsewhere that would hide a mistake."""
+        frame = sys._getframe(1)  # only the asking instruction tells these uses apart
+        done = [x.opname for x in dis.get_instructions(frame.f_code) if x.offset <= frame.f_lasti]
+        before, asking = [name for name in done if name != "EXTENDED_ARG"][-2:]
+        if asking.endswith("_OR_POP") or before == "COPY":
+            raise InputError(
+                "a constraint is neither true nor false: add each half of `a <= b <= c` or `and` on its own"
+            )
+        is_test = "JUMP" in asking or asking in ("TO_BOOL", "UNARY_NOT")
+        is_search = self.equality and not is_test and latest.problem() is not None
+        if "COMPARE_OP" in (asking, before if is_test else None) or not (is_test or is_search):
+            raise InputError("a comparison of unknowns is neither true nor false: a method cannot branch on it")
+        return True
 
     def eval(self) -> float:
         return self.expression.eval()

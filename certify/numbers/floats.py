@@ -2,6 +2,10 @@
 
 A number that depends on a symbolic parameter has no float, so it only passes for one. Whatever wants its digits has
 to ask for them, and is refused.
+
+Each number knows whether it stands for Python's `float` or NumPy's `float64`, which differ in their errors and their
+booleans. An exact one also knows what floating point would have made of it, so that a result can list where the two
+part ways.
 """
 
 from __future__ import annotations
@@ -10,6 +14,7 @@ import functools
 import math
 import numbers
 import operator
+import sys
 from collections.abc import Callable
 from typing import Any, NoReturn
 
@@ -77,15 +82,51 @@ ARITHMETIC: dict[Operation, Operation] = {
 
 def _both_ways(operation: Operation) -> tuple[Operation, Operation]:
     def forward(a: Any, b: Any) -> Any:
-        return compute(ARITHMETIC[operation], operation, a, b) if is_scalar(a) and is_scalar(b) else NotImplemented
+        return arithmetic(operation, a, b) if is_scalar(a) and is_scalar(b) else NotImplemented
 
     return forward, lambda a, b: forward(b, a)
 
 
+def _relation(relation: Operation) -> Operation:
+    def compare(a: Any, b: Any) -> Any:
+        if a.is_numpy and isinstance(b, (list, tuple, range)):
+            return relation(a, sys.modules["numpy"].array(b, dtype=object))
+        if not is_scalar(b):
+            return NotImplemented
+        answer = _holds(relation, a, tracked(b))
+        return sys.modules["numpy"].bool_(answer) if a.is_numpy or is_numpy(b) else answer
+
+    return compare
+
+
+def _holds(relation: Operation, a: Any, b: Any) -> Any:
+    if type(b) is float:  # an infinity or NaN
+        return relation(0, b)
+    if type(a) is type(b) is Exact:
+        return _listed_if_floats_differ(_compare(relation, a.number, b.number), relation, a, b)
+    if SymbolicFloat in (type(a), type(b)):
+        return _compare(relation, exact(a), exact(b))
+    return relation(float(a), float(b))
+
+
+def _listed_if_floats_differ(answer: Any, operation: Operation, *operands: Any) -> Any:
+    """The exact answer of a comparison or a rounding. If floats give another, the result lists the cause."""
+    if math.isfinite(operands[0].in_floats) and (other := operation(*[x.in_floats for x in operands])) != answer:
+        causes = [
+            x for x in operands if math.isfinite(x.in_floats) and not is_zero(exact(repr(x.in_floats)) - x.number)
+        ]
+        for value, number in [(x.in_floats, x.number) for x in causes] or [(float(other), exact(answer))]:
+            note_rounded(value, number)
+    return answer
+
+
 class _Arithmetic:
-    """Operators that go through `compute`."""
+    """Operators that go through `compute`, and comparisons."""
 
     __slots__ = ()
+    is_numpy: bool
+    __eq__, __ne__, __lt__ = _relation(operator.eq), _relation(operator.ne), _relation(operator.lt)
+    __le__, __gt__, __ge__ = _relation(operator.le), _relation(operator.gt), _relation(operator.ge)
     __add__, __radd__ = _both_ways(operator.add)
     __sub__, __rsub__ = _both_ways(operator.sub)
     __mul__, __rmul__ = _both_ways(operator.mul)
@@ -110,38 +151,22 @@ class _Arithmetic:
         return other // self, other % self
 
     def __reduce__(self: Any) -> Any:
-        return float, (float(self),)
+        return float_type(self), (float(self),)
 
     def __deepcopy__(self, memo: Any = None) -> Any:
         return self
 
-    def round(self: Any, decimals: int = 0) -> Any:
-        return round(self, decimals)
-
-    # A script may take the number for one of NumPy's scalars.
-    __copy__ = conjugate = copy = item = max = mean = min = squeeze = sum = tolist = __deepcopy__
+    __copy__ = conjugate = __deepcopy__
     real: Any = property(__deepcopy__)
 
 
 class Tracked(_Arithmetic, float):
     __slots__ = ()
-
-
-def _relation(relation: Operation) -> Operation:
-    def compare(a: Exact, b: Any) -> Any:
-        if not is_scalar(b):
-            return NotImplemented
-        if isinstance(b := tracked(b), Exact):
-            return _compare(relation, a.number, b.number)
-        if not math.isfinite(b):
-            return relation(0, float(b))
-        return _compare(relation, a.number, exact(b)) if is_parametric(a.number) else relation(float(a), float(b))
-
-    return compare
+    __hash__ = float.__hash__
 
 
 class _Known(_Arithmetic):
-    """Comparisons and rounding of a number that is known exactly."""
+    """A number that is known exactly."""
 
     __slots__ = ()
     number: Number
@@ -149,40 +174,24 @@ class _Known(_Arithmetic):
     def __exact__(self) -> Number:
         return self.number
 
-    __eq__, __ne__, __lt__ = _relation(operator.eq), _relation(operator.ne), _relation(operator.lt)
-    __le__, __gt__, __ge__ = _relation(operator.le), _relation(operator.gt), _relation(operator.ge)
-
     def __bool__(self) -> bool:
         return bool(self != 0)
 
-    def __floor__(self) -> int:
-        return int(_floor(self.number).p)
 
-    def __ceil__(self) -> int:
-        return -int(_floor(-self.number).p)
+def _nearest_even(x: Number) -> fmpq:
+    nearest = _floor(raised := x + fmpq(1, 2))
+    return nearest - nearest.p % 2 if _compare(operator.eq, raised, nearest) else nearest
 
-    def __trunc__(self) -> int:
-        return math.floor(self) if self >= 0 else math.ceil(self)
 
-    __int__ = __trunc__
-
-    def __round__(self, digits: Any = None) -> Any:
-        if digits is not None:
-            unit = Exact(10) ** -digits
-            return round(self / unit) * unit
-        raised = self + Exact(fmpq(1, 2))
-        nearest: int = math.floor(raised)
-        return nearest - nearest % 2 if raised == nearest else nearest
-
-    def is_integer(self) -> bool:
-        return bool(self == math.floor(self))
+def _to_integer(exactly: Operation, in_floats: Operation) -> Operation:
+    return lambda x: _listed_if_floats_differ(int(exactly(x.number).p), in_floats, x)
 
 
 class Exact(_Known, Tracked):
     """An exact number. As a float it is the nearest one. For a symbolic number, this makes a `SymbolicFloat`."""
 
-    __slots__ = ("number",)
-    __hash__ = float.__hash__
+    __slots__ = ("in_floats", "is_numpy", "number")
+    in_floats: float  # what the same steps give in floating point
     is_from_rounded = False  # only a symbolic number takes rounded ones in
 
     def __new__(cls, value: Any, is_from_rounded: bool = False) -> Any:
@@ -193,8 +202,23 @@ class Exact(_Known, Tracked):
             self = super().__new__(cls, to_float(number) if isinstance(number, Real) else int(number.p) / int(number.q))
         except OverflowError:
             self = super().__new__(cls, math.inf if number > 0 else -math.inf)
-        self.number = number
+        self.number, self.is_numpy, self.in_floats = number, False, float(self)
         return self
+
+    __floor__, __ceil__ = _to_integer(_floor, math.floor), _to_integer(lambda x: -_floor(-x), math.ceil)
+    __trunc__ = __int__ = _to_integer(lambda x: _floor(x) if _compare(operator.ge, x, fmpq()) else -_floor(-x), int)
+
+    def __round__(self, digits: Any = None) -> Any:
+        if digits is None:
+            return _to_integer(_nearest_even, round)(self)
+        unit, kind = fmpq(10) ** -operator.index(digits), float_type(self)
+        answer = Exact(_nearest_even(self.number / unit) * unit)
+        _listed_if_floats_differ(float(answer), lambda x: round(kind(x), digits), self)
+        return as_numpy(answer) if self.is_numpy else answer
+
+    def is_integer(self) -> bool:
+        is_whole = _compare(operator.eq, self.number, _floor(self.number))
+        return bool(_listed_if_floats_differ(is_whole, float.is_integer, self))
 
     def __repr__(self) -> str:
         is_beyond_floats = abs(float(self)) in (0, math.inf) and not is_zero(self.number)
@@ -224,10 +248,12 @@ class SymbolicFloat(_Known):
     """A function of the parameters of a range. `isinstance` takes it for an `Exact`, but compiled code does not."""
 
     __class__: Any = Exact
-    __float__ = __hash__ = __floor__ = __ceil__ = as_integer_ratio = hex = refuse
+    __slots__ = ("is_from_rounded", "is_numpy", "number")
+    __float__ = __hash__ = __floor__ = __ceil__ = __trunc__ = __int__ = __round__ = refuse
+    as_integer_ratio = is_integer = hex = refuse
 
     def __init__(self, number: Number, is_from_rounded: bool) -> None:
-        self.number, self.is_from_rounded = number, is_from_rounded
+        self.number, self.is_from_rounded, self.is_numpy = number, is_from_rounded, False
 
     def __format__(self, specification: str = "") -> str:
         text = sympy_text(self.number)
@@ -244,13 +270,13 @@ class Rounded(Tracked):
     A short run of arithmetic on such floats is replayed exactly if it enters a problem, so a and 1 - a add up to 1.
     """
 
-    __slots__ = ("recipe", "size")
+    __slots__ = ("is_numpy", "recipe", "size")
     recipe: tuple[Operation, list[Any]] | None
     size: int
 
     def __new__(cls, value: float, recipe: tuple[Operation, list[Any]] | None = None, size: int = 1) -> Rounded:
         self = super().__new__(cls, value)
-        self.recipe, self.size = recipe, size
+        self.recipe, self.size, self.is_numpy = recipe, size, False
         return self
 
     def __exact__(self) -> Number:
@@ -258,6 +284,9 @@ class Rounded(Tracked):
             return note_rounded(float(self), exact(float(self)))
         operation, operands = self.recipe
         return operation(*map(exact, operands))
+
+    def __round__(self, digits: Any = None) -> Any:
+        return round(float_type(self)(float(self)), digits)
 
 
 def is_scalar(value: Any) -> bool:
@@ -280,12 +309,50 @@ def tracked(value: Any) -> Any:
     return Exact(nearest) if is_short(nearest) else Rounded(nearest)
 
 
-def compute(exactly: Operation, in_floats: Operation, *operands: Any) -> Any:
+TRACKED = frozenset({Exact, Rounded, SymbolicFloat})
+
+
+def is_numpy(number: Any) -> bool:
+    return number.is_numpy if type(number) in TRACKED else hasattr(number, "dtype")
+
+
+def float_type(number: Any) -> Any:
+    """The type that the number has in plain Python."""
+    return sys.modules["numpy"].float64 if is_numpy(number) else float
+
+
+def as_numpy(number: Any, is_numpy: bool = True) -> Any:
+    """The real number, tracked, as one of NumPy's floats or else as one of Python's."""
+    number = number if type(number) in TRACKED else tracked(number)
+    if (kind := type(number)) is float:
+        return sys.modules["numpy"].float64(number) if is_numpy else number
+    if number.is_numpy == is_numpy:
+        return number
+    copy = object.__new__(kind) if kind is SymbolicFloat else float.__new__(kind, number)
+    for name in kind.__slots__:
+        setattr(copy, name, getattr(number, name))
+    copy.is_numpy = is_numpy
+    return copy
+
+
+def arithmetic(operation: Operation, a: Any, b: Any) -> Any:
+    """One of Python's operators on real numbers, with NumPy's rules if either is NumPy's."""
+    if not (is_numpy(a) or is_numpy(b)):
+        return compute(ARITHMETIC[operation], operation, a, b)
+    # NumPy answers with inf or NaN where Python raises an error or leaves the real numbers.
+    result = compute(ARITHMETIC[operation], operation, a, b, kind=sys.modules["numpy"].float64)
+    if type(result) not in TRACKED:
+        return as_numpy(result)
+    result.is_numpy = True  # it is new
+    return result
+
+
+def compute(exactly: Operation, in_floats: Operation, *operands: Any, kind: Any = float) -> Any:
     """An operation on real numbers: exact where they are and the result stays small, else as on floats."""
     values = [x if type(x) is Exact else tracked(x) for x in operands]
     kinds = set(map(type, values))
     if float in kinds:
-        return tracked(in_floats(*(_beside_infinity(x, in_floats) for x in values)))
+        return tracked(in_floats(*(kind(_beside_infinity(x, in_floats)) for x in values)))
     if SymbolicFloat in kinds:
         is_from_rounded = any(type(x) is Rounded or x.is_from_rounded for x in values)
         try:
@@ -296,10 +363,10 @@ def compute(exactly: Operation, in_floats: Operation, *operands: Any) -> Any:
         try:
             number = exactly(*[x.number for x in values])
             if _is_small(number) or not all(_is_small(x.number) for x in values):  # a long operand was given so
-                return Exact(bounded(number))
+                return _beside_floats(Exact(bounded(number)), in_floats, values)
         except (InputError, ArithmeticError):
             pass  # floats raise the error that the script expects, or carry on
-    result = in_floats(*map(float, values))
+    result = in_floats(*[kind(float(x)) for x in values])
     if not (isinstance(result, float) and math.isfinite(result)):
         return result
     size = sum([x.size if type(x) is Rounded else 1 for x in values])
@@ -309,10 +376,23 @@ def compute(exactly: Operation, in_floats: Operation, *operands: Any) -> Any:
     return Rounded(result)
 
 
+def _beside_floats(result: Exact, operation: Operation, operands: list[Exact]) -> Exact:
+    """The new result, once it knows what floats would have given."""
+    try:
+        result.in_floats = float(operation(*[x.in_floats for x in operands]))
+    except (ArithmeticError, ValueError, TypeError):
+        return result  # floats would have overflowed, or left the real numbers
+    if operation in (operator.floordiv, operator.mod):
+        a, b = operands
+        if a.in_floats // b.in_floats != to_float(_floor(a.number / b.number)):
+            note_rounded(result.in_floats, result.number)
+    return result
+
+
 def _beside_infinity(x: Any, operation: Operation) -> float:
     """In a sum, a product or a quotient with an infinity, only the sign of a symbolic number matters."""
     is_linear = operation in (operator.add, operator.sub, operator.mul, operator.truediv)
-    return float((x > 0) - (x < 0) if is_linear and type(x) is SymbolicFloat else x)
+    return float(int(x > 0) - int(x < 0) if is_linear and type(x) is SymbolicFloat else x)
 
 
 def _is_small(x: Number) -> bool:

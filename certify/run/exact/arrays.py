@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from ...numbers.floats import Exact, Operation, Rounded, SymbolicFloat, Tracked, is_scalar, tracked
+from ...numbers.floats import TRACKED, Exact, Operation, Tracked, as_numpy, is_scalar
 from ..loader import session
 from .elementary import EXACTLY, STANDARD, elementary
 from .lending import in_floats, is_exact_array, lowered, settle
@@ -42,7 +42,7 @@ _ON_ENTRIES: dict[Any, Operation] = {
     np.negative: operator.neg,
     np.square: lambda x: x * x,
     np.reciprocal: lambda x: OPERATORS["truediv"](1, x),
-    np.sign: lambda x: Exact((x > 0) - (x < 0)),
+    np.sign: lambda x: Exact(int(x > 0) - int(x < 0)),
     np.floor: lambda x: Exact(math.floor(x)),
     np.ceil: lambda x: Exact(math.ceil(x)),
     np.rint: lambda x: Exact(round(x)),
@@ -94,21 +94,25 @@ def lifted(value: Any) -> Any:
     return boxed(each(_lift, value))
 
 
-_tracked = functools.lru_cache(maxsize=1024, typed=True)(tracked)  # arrays repeat their entries
+_tracked = functools.lru_cache(maxsize=1024, typed=True)(as_numpy)  # arrays repeat their entries
 
 
 def _lift(x: Any) -> Any:
-    if type(x) is Exact:
-        return x
+    if type(x) in TRACKED:
+        return x if x.is_numpy else as_numpy(x)
     x = x.item() if isinstance(x, (np.ndarray, np.bool_)) and not x.ndim else x
-    return _tracked(x) if type(x) in (int, float) else tracked(x) if is_scalar(x) else x
+    return _tracked(x) if type(x) in (int, float) else as_numpy(x) if is_scalar(x) else x
+
+
+def is_nan(x: Any) -> bool:
+    return type(x) in (float, np.float64) and math.isnan(x)
 
 
 def lift_in_place(value: Any) -> None:
     """NumPy puts plain numbers in an array of objects, such as the zeros around a diagonal."""
     for array in leaves(value):
         is_writable = isinstance(array, np.ndarray) and array.dtype == object and array.flags.writeable
-        if is_writable and not set(map(type, array.flat)) <= {Exact, Rounded, SymbolicFloat}:
+        if is_writable and not all(type(x) in TRACKED and x.is_numpy for x in array.flat):
             array[...] = lifted(array)
         if is_writable:
             settle(array)
@@ -142,7 +146,7 @@ class Entries:
 
 def _as_entries(value: Any, target: Any, key: Any) -> Any:
     if is_scalar(value):
-        return tracked(value)
+        return as_numpy(value)
     entries = lifted(value)
     if not all(map(is_scalar, entries.flat)):
         if not (all(x is None or isinstance(x, str) for x in entries.flat) and is_exact_array(np.asarray(target))):
@@ -173,18 +177,16 @@ def _on_objects(ufunc: Any, takes_numbers: bool) -> Any:
     exactly = _ON_ENTRIES[ufunc]
 
     def entry(*xs: Any) -> Any:
-        if not (are_exact := type(xs[0]) is type(xs[-1]) is Exact):
-            xs = tuple(map(_lift, xs))
-        if are_exact or not any(type(x) is float and math.isnan(x) for x in xs):
+        xs = tuple(map(_lift, xs))
+        if not any(map(is_nan, xs)):
             try:
-                if not isinstance(result := exactly(*xs), complex):
-                    return result
+                return as_numpy(exactly(*xs))
             except ArithmeticError:
-                pass  # NumPy answers with inf or NaN where Python raises an error or leaves the real numbers
-        return tracked(ufunc(*map(float, xs)))
+                pass  # such as the floor of an infinity, which NumPy has
+        return as_numpy(ufunc(*map(float, xs)))
 
     is_commutative = ufunc.identity is not None or ufunc in (np.maximum, np.minimum, np.fmax, np.fmin)
-    identity = {"identity": None if ufunc.identity is None else Exact(ufunc.identity)} if is_commutative else {}
+    identity = {"identity": None if ufunc.identity is None else as_numpy(ufunc.identity)} if is_commutative else {}
     return np.frompyfunc(entry if takes_numbers else exactly, ufunc.nin, 1, **identity)
 
 

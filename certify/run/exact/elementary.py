@@ -14,7 +14,7 @@ from ...kernel import constants
 from ...kernel.constants import cos, exp, log, sin, sqrt
 from ...kernel.numbers import Number, is_parametric, is_zero
 from ...numbers.convert import exact, to_float
-from ...numbers.floats import Exact, Operation, compute, extreme, is_scalar, tracked
+from ...numbers.floats import Exact, Operation, as_numpy, compute, extreme, is_scalar, tracked
 
 
 def _logarithm(x: Number, base: Number | None = None) -> Number:
@@ -69,7 +69,7 @@ def as_float(value: Any = 0) -> Any:
         return tracked(float(value) if value.is_Float or not value.is_finite else exact(value))
     if getattr(value, "size", None) == 1 and hasattr(value, "ndim"):
         value = value if is_scalar(value) else value.item()
-    return tracked(value if is_scalar(value) else float(value))
+    return as_numpy(value if is_scalar(value) else float(value), False)
 
 
 def _mean(values: Iterable[Any]) -> Any:
@@ -84,7 +84,7 @@ STANDARD: dict[Any, Operation] = {
     math.isfinite: lambda x: isinstance(x, Exact) or math.isfinite(x),
     math.isinf: lambda x: not isinstance(x, Exact) and math.isinf(x),
     math.isnan: lambda x: not isinstance(x, Exact) and math.isnan(x),
-    math.fsum: lambda values: sum(values, Exact(0)),
+    math.fsum: lambda values: as_float(sum(values, Exact(0))),
     statistics.mean: _mean,
-    statistics.fmean: _mean,
+    statistics.fmean: lambda values: as_float(_mean(values)),
 }

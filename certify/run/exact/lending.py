@@ -7,6 +7,7 @@ long as anyone holds the copy. Lists and dicts are written back when the call en
 
 from __future__ import annotations
 
+import functools
 import numbers
 import threading
 import weakref
@@ -18,7 +19,7 @@ from numpy.lib.stride_tricks import as_strided
 
 from ...kernel.errors import InputError
 from ...numbers.convert import refused
-from ...numbers.floats import Exact, Operation, Rounded, SymbolicFloat, SymbolicText, Tracked, tracked
+from ...numbers.floats import TRACKED, Operation, SymbolicFloat, SymbolicText, Tracked, as_numpy, float_type
 from .operators import library_of
 
 # Their objects hold on to thousands of arrays and write to none, so keeping those up to date would only cost time.
@@ -32,7 +33,7 @@ def is_exact_array(value: Any) -> bool:
     if not (isinstance(value, np.ndarray) and value.dtype == object and value.dtype.metadata is None):
         return False
     kinds = set(map(type, value.flat))
-    return kinds <= {Exact, Rounded, SymbolicFloat, float} or (
+    return kinds <= TRACKED or (
         all(issubclass(kind, (numbers.Real, SymbolicFloat)) for kind in kinds)
         and any(issubclass(kind, (float, SymbolicFloat)) for kind in kinds)
     )
@@ -73,7 +74,7 @@ class _Loan:
         floats = _like(self.array, memory, is_writable=True)
         changed = floats.view(np.int64) != self.agreed.view(np.int64)  # bit for bit, since NaN differs from itself
         if changed.any() and self.array.flags.writeable:
-            self.array[changed] = [tracked(x) for x in floats[changed].tolist()]
+            self.array[changed] = [as_numpy(x) for x in floats[changed].tolist()]
         floats[...] = self.agreed = self.array.astype(float)
 
 
@@ -107,7 +108,7 @@ class _Call:
 
     def lend(self, value: Any) -> Any:
         if isinstance(value, (Tracked, SymbolicText)):
-            copy: Any = float(value)
+            copy: Any = float_type(value)(float(value))
         elif is_exact_array(value):
             owner = _owner(value)
             memory, _ = self.memory.setdefault(id(owner), (np.empty(owner.size), owner))
@@ -166,10 +167,10 @@ def _answering_in_floats(function: Any) -> Any:
     if not isinstance(function, (FunctionType, MethodType)):
         return function
 
+    @functools.wraps(function)
     def answer(*args: Any, **kwargs: Any) -> Any:
         return lowered(function(*args, **kwargs))
 
-    answer.__wrapped__ = function  # type: ignore[attr-defined]
     return answer
 
 

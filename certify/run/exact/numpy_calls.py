@@ -14,7 +14,7 @@ from typing import Any
 
 import numpy as np
 
-from ...numbers.floats import Exact, Operation, Tracked, tracked
+from ...numbers.floats import Exact, Operation, Tracked, as_numpy, tracked
 from ...numbers.linear import Equations
 from .arrays import (
     MOST_ENTRIES,
@@ -24,6 +24,7 @@ from .arrays import (
     boxed,
     each,
     holds_objects,
+    is_nan,
     is_numerics,
     is_too_costly,
     leaves,
@@ -31,7 +32,7 @@ from .arrays import (
     lifted,
     work_of_product,
 )
-from .elementary import STANDARD
+from .elementary import STANDARD, as_float
 from .lending import OBJECTS, in_floats, is_exact_array, lowered
 from .operators import OPERATORS
 
@@ -52,7 +53,30 @@ _READERS = ("loadtxt", "genfromtxt", "load")
 
 
 def dtype_of(value: Any) -> Any:
-    return np.dtype(float) if isinstance(value, Tracked) or is_exact_array(value) else value.dtype
+    return np.dtype(float) if is_exact_array(value) else value.dtype
+
+
+def scalar_attribute(number: Any, name: str) -> Any:
+    """An attribute that NumPy's floats have and Python's lack. Its methods are those of an array without axes."""
+    if not callable(of_any := getattr(np.float64(), name)):
+        return {"T": number, "flat": lifted(number).flat}.get(name, of_any)
+
+    def method(*args: Any, **kwargs: Any) -> Any:
+        result = call(getattr(lifted(number), name), *args, **kwargs)
+        return result[()] if isinstance(result, np.ndarray) and not result.ndim else result
+
+    return method
+
+
+def float64(value: Any = 0) -> Any:
+    return _array(value, float) if np.ndim(value) else as_numpy(as_float(value))
+
+
+def _as_python(value: Any) -> Any:
+    """What comes out of an array of floats as objects, as with `tolist` and `item`."""
+    if isinstance(value, list):
+        return [*map(_as_python, value)]
+    return as_float(value) if isinstance(value, float) else value
 
 
 def _is_float(dtype: Any) -> bool:
@@ -66,7 +90,7 @@ def _is_of_objects(value: Any) -> bool:
 def _made_by(make: Operation, values: Any, dtype: Any = None, **options: Any) -> Any:
     """`np.array`, `np.asarray` and their like."""
     if dtype is not None and np.dtype(dtype) == object:
-        return make(values.copy() if is_exact_array(values) else values, dtype=OBJECTS, **options)
+        return make(each(_as_python, values) if is_exact_array(values) else values, dtype=OBJECTS, **options)
     if not (_is_float(dtype) or (dtype is None and holds_objects(values) and not _is_of_objects(values))):
         return make(values, dtype=dtype, **options)
     if is_numerics(values):
@@ -95,8 +119,8 @@ def _linspace(
     if not (_are_finite(start, stop) and 0 < steps < MOST_ENTRIES and (dtype is None or _is_float(dtype))):
         return NotImplemented
     step = (tracked(stop) - start) / steps
-    grid = lifted([tracked(start) + k * step for k in range(num)])
-    return (grid, step) if retstep else grid
+    grid = lifted([tracked(start) + k * step for k in range(steps)] + [stop] * bool(endpoint))
+    return (grid, as_numpy(step)) if retstep else grid
 
 
 def _are_finite(*values: Any) -> bool:
@@ -109,6 +133,7 @@ def _arange(start: Any = 0, stop: Any = None, step: Any = 1, dtype: Any = None) 
     if not (gives_floats and _are_finite(start, stop, step)):
         return NotImplemented
     count = math.ceil((tracked(stop) - start) / step)
+    step = tracked(start) + step - start  # NumPy's own step, which differs in floats
     return lifted([tracked(start) + k * step for k in range(count)]) if count <= MOST_ENTRIES else NotImplemented
 
 
@@ -132,7 +157,7 @@ def _vectorize(function: Operation, otypes: Any = None) -> Operation:
         return _array(results, otypes[k] if otypes else float if isinstance(first, float) else np.asarray(first).dtype)
 
     def apply(*args: Any, **kwargs: Any) -> Any:
-        results = boxed(np.vectorize(function, "O")(*map(boxed, args), **kwargs))
+        results = boxed(np.vectorize(function, "O")(*(_array(x, object) for x in args), **kwargs))
         if not isinstance(results.flat[0], tuple):
             return converted(results, 0)
         return tuple(converted(boxed(each(operator.itemgetter(k), results)), k) for k in range(len(results.flat[0])))
@@ -246,7 +271,7 @@ def _generic(function: Operation, name: str, args: Any, kwargs: Any) -> Any:
     if name in _PRODUCTS and is_too_costly(args[:2], work_of_product(args[0], args[name != "matrix_power"])):
         return NotImplemented
     entries = (x for item in leaves(given) for x in (item.flat if is_exact_array(item) else [item]))
-    if name in _ORDERING and any(type(x) is float and math.isnan(x) for x in entries):
+    if name in _ORDERING and any(map(is_nan, entries)):
         return NotImplemented  # Python has no rule for the place of NaN
     kwargs = {key: x if key == "initial" else _as_objects(x) for key, x in kwargs.items()}
     if not are_numbers(given):
@@ -256,7 +281,7 @@ def _generic(function: Operation, name: str, args: Any, kwargs: Any) -> Any:
     except TypeError:
         return NotImplemented  # an option needs floats, or else the same error comes with them
     lift_in_place([result, given])
-    return result
+    return as_numpy(result) if type(result) is int and name in ("clip", "sum", "prod", "max", "min") else result
 
 
 def _exactly(function: Any, name: str, args: Any, kwargs: Any) -> Any:
@@ -278,7 +303,9 @@ def call(function: Any, /, *args: Any, **kwargs: Any) -> Any:
     if type(owner) is np.ndarray:
         function, args, is_listed = getattr(np.ndarray, name), (owner, *args), True
     if is_listed and (result := _exactly(function, name, args, kwargs)) is not NotImplemented:
-        return result
+        if name in ("tolist", "item"):
+            return _as_python(result) if is_exact_array(owner) else result
+        return as_numpy(result) if isinstance(result, Tracked) else result
     if isinstance(function, np.ufunc):
         return apply_ufunc(function, "__call__", *args, **kwargs)
     is_random = str(getattr(function, "__module__", None) or type(owner).__module__).startswith("numpy.random")

@@ -10,7 +10,17 @@ import sys
 from typing import Any
 
 from ...numbers.convert import exact, to_sympy
-from ...numbers.floats import ARITHMETIC, Exact, Operation, Rounded, SymbolicFloat, SymbolicText, compute, is_scalar
+from ...numbers.floats import (
+    ARITHMETIC,
+    Exact,
+    Operation,
+    Rounded,
+    SymbolicFloat,
+    SymbolicText,
+    arithmetic,
+    is_numpy,
+    is_scalar,
+)
 
 # These libraries compute in floating point, and do not take arrays of objects.
 NUMERICAL = ("cvxpy", "matplotlib", "mpl_toolkits", "pandas", "plotly", "scipy", "seaborn", "sklearn")
@@ -72,12 +82,10 @@ def binary(operation: Operation, in_place: Operation | None = None) -> Operation
             and type(b) in _USUAL
             and (operation is not operator.pow or type(a) is not int)
         ):
-            return compute(exactly, operation, a, b)
+            return arithmetic(operation, a, b)
         if exactly and is_scalar(a) and is_scalar(b):
-            if operation is operator.truediv and "numpy" in (library_of(type(a)), library_of(type(b))) and b == 0:
-                return sys.modules["numpy"].divide(float(a), float(b))  # inf or NaN, and no error
             tracking = isinstance(a, float) or isinstance(b, float) or leaves_the_integers(operation, a, b)
-            return compute(exactly, operation, a, b) if tracking else native(a, b)
+            return arithmetic(operation, a, b) if tracking else native(a, b)
         if operation is operator.mod and isinstance(a, str):
             return _formatted(a, b)
         libraries = library_of(type(a)), library_of(type(b))
@@ -85,6 +93,13 @@ def binary(operation: Operation, in_place: Operation | None = None) -> Operation
             from .lending import in_floats
 
             return in_floats(native)(a, b)
+        if exactly and (is_scalar(a) or is_scalar(b)):
+            number, other = (a, b) if is_scalar(a) else (b, a)
+            if type(number) is not bool and library_of(type(other)) == "numpy" and type(other).__name__ == "bool":
+                return apply(*(x.astype(int) if x is other else x for x in (a, b)))
+            is_float64 = isinstance(number, float) and is_numpy(number)
+            if is_float64 and isinstance(other, (list, tuple, range)) and operation is not operator.mul:
+                return arrays().combine(operation, a, b)
         if (is_array(a) or is_array(b)) and _is_operand(a) and _is_operand(b):
             return arrays().combine(operation, a, b, in_place)
         if "sympy" in libraries and not isinstance(a, str):

@@ -61,7 +61,7 @@ class Rewriter(ast.NodeTransformer):
             if node.attr in ("flat", "real") and isinstance(node.ctx, ast.Store):
                 node.value = self._hook("storing", node, node.value)
             return node
-        if node.attr.startswith("__"):  # in a class, only the compiler knows its full name
+        if node.attr.startswith("__") and node.attr != "__class__":  # in a class, only the compiler knows its full name
             return self._hook("see", node, node)
         return self._hook("attribute", node, node.value, ast.copy_location(ast.Constant(node.attr), node))
 
@@ -70,10 +70,6 @@ class Rewriter(ast.NodeTransformer):
         if isinstance(node.ctx, ast.Store):
             node.value = self._hook("storing", node, node.value)
         return self._hook("see", node, node) if isinstance(node.ctx, ast.Load) else node
-
-    def visit_UnaryOp(self, node: ast.UnaryOp) -> ast.expr:
-        self.generic_visit(node)
-        return self._hook("invert", node, node.operand) if isinstance(node.op, ast.Invert) else node
 
     def visit_Try(self, node: ast.Try | ast.TryStar | ast.With) -> ast.stmt:
         """What a block raises is looked at before the script can catch it."""

@@ -11,29 +11,34 @@ import functools
 import json
 import math
 import operator
+import pickle
 import re
 import sys
 from decimal import Decimal
 from types import BuiltinFunctionType, FunctionType, MethodType
 from typing import Any
 
-from ...kernel.errors import InputError, Undecided
+from ...kernel.errors import Undecided
 from ...model.algebra import Expression, Point, null_expression, null_point
 from ...numbers.convert import noted, refused
-from ...numbers.floats import Exact, Rounded, SymbolicFloat, Tracked, refuse, tracked
+from ...numbers.floats import Exact, Rounded, SymbolicFloat, Tracked, float_type, refuse, tracked
 from ..loader import session
+from ..pepit import records
 from ..pepit.facade import CONSTRUCTORS, census
 from . import recompile
 from .elementary import CONSTANTS, STANDARD, as_float
 from .operators import NUMERICAL, OPERATORS, Updating, arrays, is_array, library_of
 
-__all__ = ["Updating", "Watching", "attribute", "callee", "invert", "literal", "see", "source", "storing"]
+__all__ = ["Updating", "Watching", "attribute", "callee", "literal", "see", "source", "storing"]
 globals().update(OPERATORS)
 
 _REPLACED = STANDARD | {getattr(operator, name): apply for name, apply in OPERATORS.items()}
 _REPLACED[builtins.pow] = lambda a, b, mod=None: OPERATORS["pow"](a, b) if mod is None else builtins.pow(a, b, mod)
 _REPLACED[operator.setitem] = lambda target, key, value: operator.setitem(storing(target), key, value)
+_REPLACED |= {pickle.dump: records.dump, pickle.dumps: records.dumps}
 _PLAIN = {int, bool, str, list, tuple, dict, Exact, Rounded, Point, Expression, type(None), type(sys)}
+# These look a number's type up in a table, where a subclass of float is not found.
+_BY_TYPE = ("click", "msgpack", "ruamel", "toml", "yaml")
 _CENSUS = ("counter", "list_of_leaf_points", "list_of_leaf_expressions")
 _FAILS_FOR_FLOATS_TOO = re.compile(r"iterable|len\(\)|subscriptable|integer")
 _IS_NOT_A_NUMBER = re.compile(r"could not convert string|[Ii]nvalid literal|ConversionSyntax")
@@ -50,10 +55,15 @@ class _NumPyFunction(functools.partial[Any]):
         return getattr(self.args[0], name)
 
 
-def _numpy(function: Any) -> Any:
-    from .numpy_calls import call
+@functools.cache
+def _numpy_calls() -> Any:
+    from . import numpy_calls
 
-    return _NumPyFunction(call, function)
+    return numpy_calls
+
+
+def _numpy(function: Any) -> Any:
+    return _NumPyFunction(_numpy_calls().call, function)
 
 
 def see(value: Any) -> Any:
@@ -122,10 +132,13 @@ def storing(target: Any) -> Any:
 
 def attribute(owner: Any, name: str) -> Any:
     """`owner.name`."""
-    if name == "dtype" and (is_array(owner) or isinstance(owner, Tracked)):
-        from .numpy_calls import dtype_of
-
-        return dtype_of(owner)
+    if isinstance(owner, Tracked):
+        if name == "__class__":
+            return float_type(owner)
+        if owner.is_numpy and not hasattr(float, name):
+            return _numpy_calls().scalar_attribute(owner, name)
+    if name == "dtype" and is_array(owner):
+        return _numpy_calls().dtype_of(owner)
     if name in _CENSUS and isinstance(owner, type):
         return census(owner, name)
     if type(owner) not in _PLAIN and (getter := recompile.of_property(owner, name)):
@@ -142,30 +155,28 @@ def _getattr(owner: Any, name: str, *default: Any) -> Any:
         return default[0]
 
 
+def _hasattr(owner: Any, name: str) -> bool:
+    return hasattr(float_type(owner)() if isinstance(owner, Tracked) else owner, name)
+
+
 def _isinstance(value: Any, kinds: Any) -> bool:
-    if isinstance(value, kinds):
-        return True
-    if isinstance(value, Tracked) and "numpy" in sys.modules and isinstance(sys.modules["numpy"].float64(), kinds):
-        raise refused(InputError("an exact number may be Python's float or NumPy's: test for `float`, which both are"))
-    return False
-
-
-_REPLACED |= {getattr: _getattr, isinstance: _isinstance}
-
-
-def invert(value: Any) -> Any:
-    """`~value`. Exact numbers compare to Python's booleans, whose `~` is always true, unlike that of NumPy's."""
-    if type(value) is bool:
-        raise refused(InputError("`~` of a single truth value means different things in Python and NumPy: write `not`"))
-    return ~value
+    return isinstance(value, kinds) or (isinstance(value, Tracked) and isinstance(float_type(value)(), kinds))
 
 
 def _type_of(value: Any, *others: Any, **options: Any) -> Any:
-    return float if isinstance(value, Tracked) else type(value, *others, **options)
+    return float_type(value) if isinstance(value, Tracked) else type(value, *others, **options)
+
+
+def _map(function: Any, *iterables: Any, **options: Any) -> Any:
+    return map(callee(function), *iterables, **options)
+
+
+_REPLACED |= {getattr: _getattr, hasattr: _hasattr, isinstance: _isinstance}
+_CALLED_FOR = {float: as_float, type: _type_of, map: _map, **CONSTRUCTORS}  # as values, these classes stay themselves
 
 
 def _takes_floats(function: Any, library: str) -> bool:
-    is_numerical = library in NUMERICAL or library_of(type(function)) in NUMERICAL
+    is_numerical = library in NUMERICAL or library in _BY_TYPE or library_of(type(function)) in NUMERICAL
     is_blas = type(function).__name__ == "fortran"  # SciPy's, which name no module
     return is_numerical or is_blas or function is json.dump or function is json.dumps or function is Decimal
 
@@ -176,12 +187,10 @@ def callee(value: Any) -> Any:
     if kind is BuiltinFunctionType and (value.__self__ is builtins or type(value.__self__) in (list, dict, str)):
         return value  # such as `len` and `list.append`, which are called too often for the tests below
     if isinstance(value, type):
-        if value is float or (value.__name__ == "float64" and library_of(value) == "numpy"):
-            return as_float
-        if value is type:
-            return _type_of
-        if value in CONSTRUCTORS:
-            return CONSTRUCTORS[value]
+        if value in _CALLED_FOR:
+            return _CALLED_FOR[value]
+        if value.__name__ == "float64" and library_of(value) == "numpy":
+            return _numpy_calls().float64
     owner = value.__self__ if kind in (MethodType, BuiltinFunctionType) else None
     library = library_of(value if owner is None else type(owner))
     if _takes_floats(value, library):

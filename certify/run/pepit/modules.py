@@ -44,7 +44,7 @@ def fill(session: Session, module: ModuleType, spec: ModuleSpec) -> None:
         variables |= session.modules["PEPit"]._core
     elif is_pepits and name in STEPS:
         variables[name] = STEPS[name]
-    elif is_package and (is_pepits or is_example):
+    elif is_package and (is_pepits or is_example) and name != "wrappers":  # that one does more than import
         _fill_lazily(session, module, ast.parse(source))
     else:
         session.execute(module, code_of(source, spec.origin))

@@ -114,7 +114,8 @@ class Wrapper(_Partial):
             status = by_clarabel(self._model.statement)[0].partition("_")[0]
             value = {"infeasible": -math.inf, "unbounded": math.inf}.get(status)
             status = status if value else "solver_error"
-        statistics = _Partial(solve_time=self._seconds, solver_name=self.solver_name)
+        unreported = dict.fromkeys(("num_iters", "setup_time", "extra_stats"))  # CVXPY has None for these too
+        statistics = _Partial(solve_time=self._seconds, solver_name=self.solver_name, **unreported)
         return _Partial(status=status, value=value, solver_stats=statistics)
 
     def _metric_weights(self) -> list[float]:
