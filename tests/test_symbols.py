@@ -46,7 +46,7 @@ cmath.sqrt(a) | complex(a) | statistics.pstdev([a, 1]) | statistics.geometric_me
 fractions.Fraction(a) | random.Random(a) | random.Random(0).choices([1, 3], [a, 1]) | struct.pack('d', a) | a.hex()
 hash(a) | {1: 3}.get(a) | a in {1, 2} | (a, 1) in {(1, 1)} | pickle.dumps(a) | json.dumps(a) | round(a, 2) | a ** math.inf
 float(str(a)) | float('%.2f' % a) | float(f' {a:.2f}') | eval(repr(a)) | str(a) == '1.0' | {'1.0': 3}.get(f'{a:.1f}')
-decimal.Decimal(str(a)) | list(map(float, [a])) | without_source(math.atan, a) | without_source(np.arctan, a) | a.is_integer()
+decimal.Decimal(str(a)) | list(map(int, [a])) | without_source(math.atan, a) | without_source(np.arctan, a) | a.is_integer()
 np.arctan(a) | np.float32(a) | np.array([a], np.float32) | np.linalg.eigvalsh([[a]]) | np.isclose(a, 1) | scipy.special.erf(a)
 np.zeros(1, np.float32).fill(a) | np.linalg.eigvalsh([[1.0]]) * a | np.array([a]).astype(int) | np.array([a]) > 1
 mpmath.atan(a) | mpmath.mpf(a) | sympy.atan(a) | sympy.sqrt(2) * a | PEP().set_initial_point() / (a - 1)

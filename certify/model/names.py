@@ -61,7 +61,7 @@ def choose_names(
     for start, letter in zip(run.starts, "xy"):
         _name_sequence(run.sequence(start), letter, names)
     for point in points:
-        if point in run.askers and point not in run.answers:
+        if point not in run.answers and (point in run.askers or point.stated is not None):
             names.number(point, "p")
     for k, member in enumerate(members):
         letter = "gsuvw"[k] if len(members) <= 5 else f"g{k + 1}"
@@ -75,7 +75,7 @@ def choose_names(
             if call.value in present:
                 names.give(call.value, f"{names[member].replace('_', '')}_{tag}")
     for point in points:
-        names.number(point, "d" if point.stated is None else "p")
+        names.number(point, "d")
     for value in values:
         names.number(value, "e")
     return names

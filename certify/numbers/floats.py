@@ -89,10 +89,9 @@ def _both_ways(operation: Operation) -> tuple[Operation, Operation]:
 
 def _relation(relation: Operation) -> Operation:
     def compare(a: Any, b: Any) -> Any:
-        if a.is_numpy and isinstance(b, (list, tuple, range)):
-            return relation(a, sys.modules["numpy"].array(b, dtype=object))
         if not is_scalar(b):
-            return NotImplemented
+            is_array = a.is_numpy and isinstance(b, (list, tuple, range))
+            return relation(a, sys.modules["numpy"].array(b, dtype=object)) if is_array else NotImplemented
         answer = _holds(relation, a, tracked(b))
         return sys.modules["numpy"].bool_(answer) if a.is_numpy or is_numpy(b) else answer
 
@@ -103,7 +102,10 @@ def _holds(relation: Operation, a: Any, b: Any) -> Any:
     if type(b) is float:  # an infinity or NaN
         return relation(0, b)
     if type(a) is type(b) is Exact:
-        return _listed_if_floats_differ(_compare(relation, a.number, b.number), relation, a, b)
+        answer = _compare(relation, a.number, b.number)
+        return (
+            answer if answer == relation(a.in_floats, b.in_floats) else _listed_if_floats_differ(answer, relation, a, b)
+        )
     if SymbolicFloat in (type(a), type(b)):
         return _compare(relation, exact(a), exact(b))
     return relation(float(a), float(b))
@@ -309,6 +311,7 @@ def tracked(value: Any) -> Any:
     return Exact(nearest) if is_short(nearest) else Rounded(nearest)
 
 
+_FIELD = {operator.add, operator.sub, operator.mul, operator.truediv}
 TRACKED = frozenset({Exact, Rounded, SymbolicFloat})
 
 
@@ -337,14 +340,20 @@ def as_numpy(number: Any, is_numpy: bool = True) -> Any:
 
 def arithmetic(operation: Operation, a: Any, b: Any) -> Any:
     """One of Python's operators on real numbers, with NumPy's rules if either is NumPy's."""
-    if not (is_numpy(a) or is_numpy(b)):
-        return compute(ARITHMETIC[operation], operation, a, b)
+    gives_numpy = is_numpy(a) or is_numpy(b)
+    x, y = _whole(a) if type(a) is int else a, _whole(b) if type(b) is int else b
+    are_rational = type(x) is type(y) is Exact and type(x.number) is type(y.number) is fmpq
+    if are_rational and operation in _FIELD and y.number and y.in_floats:  # the usual case, which cannot fail
+        number = operation(x.number, y.number)
+        if number.height_bits() <= MOST_BITS:
+            usual = Exact(number)
+            usual.in_floats, usual.is_numpy = operation(x.in_floats, y.in_floats), gives_numpy
+            return usual
     # NumPy answers with inf or NaN where Python raises an error or leaves the real numbers.
-    result = compute(ARITHMETIC[operation], operation, a, b, kind=sys.modules["numpy"].float64)
-    if type(result) not in TRACKED:
-        return as_numpy(result)
-    result.is_numpy = True  # it is new
-    return result
+    result = compute(
+        ARITHMETIC[operation], operation, a, b, kind=sys.modules["numpy"].float64 if gives_numpy else float
+    )
+    return as_numpy(result) if gives_numpy else result
 
 
 def compute(exactly: Operation, in_floats: Operation, *operands: Any, kind: Any = float) -> Any:
@@ -391,8 +400,7 @@ def _beside_floats(result: Exact, operation: Operation, operands: list[Exact]) -
 
 def _beside_infinity(x: Any, operation: Operation) -> float:
     """In a sum, a product or a quotient with an infinity, only the sign of a symbolic number matters."""
-    is_linear = operation in (operator.add, operator.sub, operator.mul, operator.truediv)
-    return float(int(x > 0) - int(x < 0) if is_linear and type(x) is SymbolicFloat else x)
+    return float(int(x > 0) - int(x < 0) if operation in _FIELD and type(x) is SymbolicFloat else x)
 
 
 def _is_small(x: Number) -> bool:

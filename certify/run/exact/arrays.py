@@ -177,8 +177,9 @@ def _on_objects(ufunc: Any, takes_numbers: bool) -> Any:
     exactly = _ON_ENTRIES[ufunc]
 
     def entry(*xs: Any) -> Any:
-        xs = tuple(map(_lift, xs))
-        if not any(map(is_nan, xs)):
+        if not (are_exact := type(xs[0]) is type(xs[-1]) is Exact and xs[0].is_numpy):
+            xs = tuple(map(_lift, xs))
+        if are_exact or not any(map(is_nan, xs)):
             try:
                 return as_numpy(exactly(*xs))
             except ArithmeticError:
