@@ -43,6 +43,8 @@ class Formulas:
 
     def __init__(self, parameters: dict[str, Number]) -> None:
         self.values: dict[str, Value] = dict(parameters)
+        self.reached: set[ast.AST] = set()
+        self.sums: dict[ast.expr, list[Sum]] = {}
 
     def define(self, name: str, value: Value) -> None:
         limits.at_most(len(name), limits.NAME_LENGTH, "the length of a name")
@@ -64,6 +66,7 @@ class Formulas:
         for k in range(self.integer(first), self.integer(last) + 1):
             limits.spend(100)
             self.define(name, fmpq(k))
+            self.reached.add(counter)
             yield
             del self.values[name]
 
@@ -133,6 +136,8 @@ class Formulas:
             value = Vec({})
         if not isinstance(value, kind):
             raise InputError(f"{ast.unparse(node)[:80]!a} is not what is needed there")
+        if isinstance(value, Sum):
+            self.sums.setdefault(node, []).append(value)
         return value
 
     def number(self, node: ast.expr) -> Number:

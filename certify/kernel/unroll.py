@@ -30,13 +30,19 @@ _StepTerms = list[tuple[Number, int, int]]
 
 @dataclass(frozen=True)
 class Program:
-    """`values` has what each name stands for, `steps` the indices of the steps that each line took."""
+    """`values` has what each name stands for, `steps` the indices of the steps that each line took.
+
+    `reached` has the lines that were run and the counters that took a value: nothing else is known to make sense.
+    `sums` has the functions that a formula declared or asked, each time that it did.
+    """
 
     lines: Sequence[str]
     body: Sequence[ast.stmt]
     values: dict[str, Value]
     steps: dict[ast.expr, list[int]]
     claim: tuple[ast.expr, Number] | None
+    reached: set[ast.AST]
+    sums: dict[ast.expr, list[Sum]]
 
 
 def unroll(
@@ -50,7 +56,7 @@ def unroll(
             claim = formula, run.number(formula)
         case _:
             run.block(body)
-    return run.statement(), Program(lines, body, run.values, run.steps_of, claim)
+    return run.statement(), Program(lines, body, run.values, run.steps_of, claim, run.reached, run.sums)
 
 
 @dataclass
@@ -96,6 +102,7 @@ class _Unrolling(Formulas):
     def block(self, body: Sequence[ast.stmt]) -> None:
         for line in body:
             limits.spend(100)
+            self.reached.add(line)
             match line:
                 case ast.For(ast.Name() as counter, ast.Call(ast.Name("through"), [first, last], []), inner, []):
                     for _ in self.passes(counter, first, last):
@@ -128,6 +135,7 @@ class _Unrolling(Formulas):
                 taken += [len(self.steps) - 1] * (word in _STEPS)
             case ast.Call(ast.Name(word), [], given):
                 value = self.declare(name, self.class_named(word), given)
+                self.sums.setdefault(formula, []).append(value)
             case _:
                 value = self.value(formula)
                 value = vector(self.named(name, value)) if isinstance(value, Vec) else value
