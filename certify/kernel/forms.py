@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
 from flint import fmpq
 
 from . import limits
+from .errors import InputError
 from .numbers import ONE, ZERO, Number, Symbolic, bounded, inverse, total
 
 # In a statement the keys are indices. Negative scalar keys are a constraint's own auxiliary variables.
@@ -76,7 +77,7 @@ class Form:
         if not isinstance(factor, Symbolic) and factor == 0:
             return Form()
         products = tuple([(bounded(factor * c), u, v) for c, u, v in self.products])
-        return Form(products, add_into({}, self.scalars, factor) if self.scalars else {}, factor * self.constant)
+        return Form(products, self.scalars and add_into({}, self.scalars, factor), bounded(factor * self.constant))
 
     def __truediv__(self, divisor: Number) -> Form:
         return self.__rmul__(inverse(divisor))
@@ -98,6 +99,12 @@ class Hypothesis:
 
     matrix: Matrix
     equality: bool = False
+
+
+def symmetric(rows: Sequence[Sequence[Form]]) -> Hypothesis:
+    if not rows or any(len(row) != k + 1 for k, row in enumerate(rows)):
+        raise InputError("a matrix is given by the rows of its lower triangle")
+    return Hypothesis([[rows[max(i, j)][min(i, j)] for j in range(len(rows))] for i in range(len(rows))])
 
 
 def weighted_sum(terms: Iterable[tuple[Number, Form]]) -> Form:

@@ -63,8 +63,8 @@ class Formulas:
     def passes(self, counter: ast.expr, first: ast.expr, last: ast.expr) -> Iterator[None]:
         """Gives the counter each value from the first to the last, and afterwards none."""
         name = self.name(counter)
-        for k in range(self.integer(first), self.integer(last) + 1):
-            limits.spend(100)
+        limits.spend(200 * len(span := range(self.integer(first), self.integer(last) + 1)))
+        for k in span:
             self.define(name, fmpq(k))
             self.reached.add(counter)
             yield
@@ -73,11 +73,10 @@ class Formulas:
     def value(self, node: ast.expr) -> Value:
         limits.spend(20)
         match node:
-            case ast.Constant(str(text)):
+            case ast.Constant(str(text)) | ast.Name("pi" as text):
                 return parse(text)
-            case ast.Name("pi"):
-                return parse("pi")
             case ast.Name() | ast.Subscript() if (name := self.name(node)) in self.values:
+                limits.spend(40 * _size(self.values[name]))  # for the copies that are made of it
                 return self.values[name]
             case ast.UnaryOp(ast.USub(), operand):
                 return _scaled(-ONE, self.value(operand))
@@ -98,6 +97,7 @@ class Formulas:
                 if _is_nought(a) or _is_nought(b):
                     return b if _is_nought(a) else a
                 a, b = (constant(x) if is_number(x) else x for x in (a, b))
+                limits.spend(_size(a))
                 if type(a) is type(b):
                     return a + b
             case ast.Mult() if is_number(a) or is_number(b):
@@ -114,7 +114,7 @@ class Formulas:
                 return self.typed(u, Vec).squared()
             case "inner", [u, v]:
                 return self.typed(u, Vec) @ self.typed(v, Vec)
-            case "sum", [counter, first, last, term]:
+            case "sum", [ast.Name() as counter, first, last, term]:
                 total: Value = ZERO
                 for _ in self.passes(counter, first, last):
                     total = self._operation(total, ast.Add(), self.value(term))
@@ -154,6 +154,10 @@ class Formulas:
 def _is_nought(value: Value) -> bool:
     """0 stands for the zero vector too."""
     return isinstance(value, fmpq) and value == 0
+
+
+def _size(value: Value) -> int:
+    return sum(len(getattr(value, part, ())) for part in ("terms", "products", "scalars"))
 
 
 def _scaled(factor: Number, value: Any) -> Any:

@@ -13,7 +13,7 @@ from . import curved, layers, limits
 from .certificate import FORMAT, VERSION, Content, Upper
 from .classes import Class, Function, Kind, UserDefined
 from .errors import InputError, TooLarge
-from .forms import Form, Hypothesis, Terms
+from .forms import Hypothesis, Terms, symmetric
 from .numbers import Number
 from .proof import Lemma, Multiplier, Proof
 from .rules import Sample
@@ -229,13 +229,7 @@ class _Reader(Vocabulary):
 
     def hypothesis(self, value: Any) -> Hypothesis:
         if "semidefinite" in typed(value, dict):
-            return record(lambda semidefinite: _symmetric(semidefinite), semidefinite=listed(listed(self.form)))(value)
+            return record(lambda semidefinite: symmetric(semidefinite), semidefinite=listed(listed(self.form)))(value)
         if "zero" in value:
             return record(lambda zero: Hypothesis([[zero]], equality=True), zero=self.form)(value)
         return record(lambda nonnegative: Hypothesis([[nonnegative]]), nonnegative=self.form)(value)
-
-
-def _symmetric(rows: Sequence[Sequence[Form]]) -> Hypothesis:
-    if not rows or any(len(row) != k + 1 for k, row in enumerate(rows)):
-        raise InputError("a matrix is given by the rows of its lower triangle")
-    return Hypothesis([[rows[max(i, j)][min(i, j)] for j in range(len(rows))] for i in range(len(rows))])

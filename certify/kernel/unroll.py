@@ -8,9 +8,9 @@ from dataclasses import dataclass, field
 from . import limits
 from .classes import Class, Function, Kind
 from .errors import InputError
-from .forms import Form, Hypothesis, Terms, Vec, scalar, vector, weighted_sum
+from .forms import Form, Hypothesis, Terms, Vec, scalar, symmetric, vector, weighted_sum
 from .formulas import Formulas, Sum, Value
-from .numbers import ONE, RESERVED, Number, inverse, is_zero
+from .numbers import ONE, RESERVED, Number, inverse, is_positive, is_zero
 from .recurrence import Recurrence
 from .rules import Sample
 from .statement import Statement
@@ -23,7 +23,6 @@ WORDS = RESERVED | {
     *("potential", "floor", "becomes"),
 }
 _STEPS = ("solution", "prox", "argmin", "search")
-_NEW_VECTORS = ("vector", "subgradient", *_STEPS)
 _RELATIONS = {ast.Lt: operator.lt, ast.LtE: operator.le, ast.Eq: operator.eq}
 _StepTerms = list[tuple[Number, int, int]]
 
@@ -48,30 +47,26 @@ class Program:
 def unroll(
     lines: Sequence[str], parameters: dict[str, Number], class_named: Callable[[str], type[Class]]
 ) -> tuple[Statement, Program]:
-    run, body = _Unrolling(parameters, class_named), parse_program(lines)
-    claim = None
+    run, body, formula = _Unrolling(parameters, class_named), parse_program(lines), None
     match body:
-        case [*body, ast.Expr(ast.Call(ast.Name("claim"), [formula], []))]:
-            run.block(body)
-            claim = formula, run.number(formula)
-        case _:
-            run.block(body)
+        case [*_, ast.Expr(ast.Call(ast.Name("claim"), [last], []))]:
+            body, formula = body[:-1], last
+    run.block(body)
+    claim = (formula, run.number(formula)) if formula else None
     return run.statement(), Program(lines, body, run.values, run.steps_of, claim, run.reached, run.sums)
 
 
 @dataclass
 class _Oracle:
-    """A function, with the indices of its samples at each point."""
+    """A function, with the indices of its samples at each point. At the `chosen` points, a line picks its answer."""
 
     name: str
     kind: Class
     single_valued: bool
+    has_one_answer: bool
     samples: list[Sample] = field(default_factory=list)
     at: dict[int, list[int]] = field(default_factory=dict)
-
-    @property
-    def has_one_answer(self) -> bool:
-        return self.single_valued or self.kind.is_continuous()
+    chosen: set[int] = field(default_factory=set)
 
 
 class _Unrolling(Formulas):
@@ -101,7 +96,7 @@ class _Unrolling(Formulas):
 
     def block(self, body: Sequence[ast.stmt]) -> None:
         for line in body:
-            limits.spend(100)
+            limits.spend(300)
             self.reached.add(line)
             match line:
                 case ast.For(ast.Name() as counter, ast.Call(ast.Name("through"), [first, last], []), inner, []):
@@ -109,6 +104,9 @@ class _Unrolling(Formulas):
                         self.block(inner)
                 case ast.If(ast.Compare(a, [relation], [b]), inner, otherwise):
                     self.block(inner if _RELATIONS[type(relation)](self.number(a), self.number(b)) else otherwise)
+                case ast.Assign([ast.Name(stem)], ast.List(items)):
+                    for k, item in enumerate(items):
+                        self.define(indexed(stem, [k]), self.number(item))
                 case ast.Assign([target], formula):
                     self.assign(self.name(target), formula)
                 case ast.Expr(formula):
@@ -124,13 +122,9 @@ class _Unrolling(Formulas):
     def assign(self, name: str, formula: ast.expr) -> None:
         value: Value
         match formula:
-            case ast.List(items):
-                for k, item in enumerate(items):
-                    self.define(indexed(name, [k]), self.number(item))
-                return
             case ast.Call(ast.Name("scalar"), [], []):
                 value = scalar(self.new_scalar(name))
-            case ast.Call(ast.Name(word), arguments, []) if word in _NEW_VECTORS:
+            case ast.Call(ast.Name(word), arguments, []) if word in ("vector", "subgradient", *_STEPS):
                 value, taken = vector(self.unknown(name, word, arguments)), self.steps_of.setdefault(formula, [])
                 taken += [len(self.steps) - 1] * (word in _STEPS)
             case ast.Call(ast.Name(word), [], given):
@@ -139,19 +133,18 @@ class _Unrolling(Formulas):
             case _:
                 value = self.value(formula)
                 value = vector(self.named(name, value)) if isinstance(value, Vec) else value
+        if isinstance(value, Vec) and (index := _only(value.terms)) is not None and "(" in self.vectors[index]:
+            self.vectors[index] = name  # the program's own name is better than f'(x), or than A(A(A(x)))
         self.define(name, value)
 
     def state(self, formula: ast.expr) -> None:
         match formula:
             case ast.Call(ast.Name("assume"), [ast.Compare(a, [ast.LtE() | ast.Eq() as relation], [b])], []):
-                slack = self.typed(b, Form) - self.typed(a, Form)
-                self.hypotheses.append(Hypothesis([[slack]], isinstance(relation, ast.Eq)))
-            case ast.Call(ast.Name("semidefinite"), [_, *_] as rows, []) if all(
-                isinstance(row, ast.List) and len(row.elts) == k + 1 for k, row in enumerate(rows)
-            ):
-                lower = [[self.typed(entry, Form) for entry in row.elts] for row in rows]  # type: ignore[attr-defined]
-                size = range(len(lower))
-                self.hypotheses.append(Hypothesis([[lower[max(i, j)][min(i, j)] for j in size] for i in size]))
+                less, more = self.typed(a, Form), self.typed(b, Form)
+                self.hypotheses.append(Hypothesis([[more - less]], isinstance(relation, ast.Eq)))
+            case ast.Call(ast.Name("semidefinite"), rows, []):
+                lower = [row.elts if isinstance(row, ast.List) else [] for row in rows]
+                self.hypotheses.append(symmetric([[self.typed(entry, Form) for entry in row] for row in lower]))
             case ast.Call(ast.Name("metric" | "potential" | "floor" as role), [form], []):
                 self.forms[role].append(self.typed(form, Form))
             case ast.Call(ast.Name("sample"), [functions, point, gradient], []):
@@ -168,9 +161,9 @@ class _Unrolling(Formulas):
         if len(formulas) < len(given) or not formulas.keys() <= {"choices", *(p.name for p in of_class.parameters())}:
             raise InputError(f"a parameter of {of_class.__name__} is unknown or repeated")
         kind = of_class(**{p.name: self.argument(p.kind, formulas.get(p.name)) for p in of_class.parameters()})
-        if kind.sample_size() != 2 or ("choices" in formulas and self.integer(formulas["choices"]) != 1):
+        if of_class.__name__ == "BlockPartition" or ("choices" in formulas and self.integer(formulas["choices"]) != 1):
             raise InputError("a program has no partition, and `choices` can only be 1")
-        self.oracles.append(_Oracle(name, kind, "choices" in formulas))
+        self.oracles.append(_Oracle(name, kind, "choices" in formulas, "choices" in formulas or kind.is_continuous()))
         return Sum({len(self.oracles) - 1: ONE})
 
     def argument(self, kind: Kind, formula: ast.expr | None) -> object:
@@ -193,21 +186,16 @@ class _Unrolling(Formulas):
         functions, *rest = self.typed(arguments[0], Sum) if arguments else Sum({}), *arguments[1:]
         match word, rest:
             case "subgradient", [point]:
-                at = self.point(point)
-                terms = [
-                    (weight, k, self.ask(k, at, name if _only(functions.terms) == k else ""))
-                    for k, weight in functions.terms.items()
-                ]
-                return self.named(name, self.total_gradient(terms))
+                return self.named(name, self.total_gradient(self.choose(functions.terms, self.point(point))))
             case "solution", []:
                 x = self.new_vector(name)
                 self.steps.append(Step("stationary", self.place(functions, x, Vec({}))))
             case "prox", [size, start]:
                 length, origin = self.number(size), self.typed(start, Vec)
+                if not is_positive(length):
+                    raise InputError("the size of a proximal step is not known to be positive")
                 only = _only(functions.terms)
-                gradient = vector(
-                    self.new_vector(self.answer_name(only, name) if only is not None else f"sum'({name})")
-                )
+                gradient = vector(self.new_vector(f"sum'({name})" if only is None else self.answer_name(only, name)))
                 x = self.new_vector(name, origin - length * gradient)
                 self.steps.append(Step("argmin", self.place(functions, x, gradient), origin, (), inverse(length)))
             case "argmin", [direction]:
@@ -216,8 +204,7 @@ class _Unrolling(Formulas):
             case "search", [start, *directions]:
                 origin, *along = (self.typed(u, Vec) for u in (start, *directions))
                 x = self.new_vector(name)
-                terms = [(weight, k, self.ask(k, x)) for k, weight in functions.terms.items()]
-                self.steps.append(Step("line search", terms, origin, along))
+                self.steps.append(Step("line search", self.answers(functions, x), origin, along))
             case _:
                 raise InputError(f"there is no step {word!a} with {len(arguments)} arguments")
         return x
@@ -239,40 +226,41 @@ class _Unrolling(Formulas):
 
     def answers(self, functions: Sum, x: int) -> _StepTerms:
         for oracle in (self.oracles[k] for k in functions.terms):
-            if len(oracle.at.get(x, ())) > 1 and not oracle.has_one_answer:
-                raise InputError(
-                    f"{oracle.name!a} has several answers at {self.vectors[x]!a}: name the one that is meant"
-                )
+            if x in oracle.chosen and not oracle.has_one_answer:
+                raise InputError(f"{oracle.name!a} may have several answers at {self.vectors[x]!a}: say which is meant")
         return [(weight, k, self.first_sample(k, x)) for k, weight in functions.terms.items()]
 
     def first_sample(self, k: int, x: int) -> int:
         return self.oracles[k].at[x][0] if x in self.oracles[k].at else self.ask(k, x)
 
-    def ask(self, k: int, x: int, name: str = "") -> int:
+    def choose(self, terms: Terms, x: int) -> _StepTerms:
+        for k in terms:
+            self.oracles[k].chosen.add(x)
+        return [(weight, k, self.ask(k, x)) for k, weight in terms.items()]
+
+    def ask(self, k: int, x: int) -> int:
         """The index of a new sample with a free answer, unless the oracle has given its one answer there."""
         if x in self.oracles[k].at and self.oracles[k].has_one_answer:
             return self.first_sample(k, x)
-        return self.add_sample(k, x, self.new_vector(name or self.answer_name(k, self.vectors[x], x)))
+        return self.add_sample(k, x, self.new_vector(self.answer_name(k, self.vectors[x], x)))
 
     def place(self, functions: Sum, x: int, gradient: Vec) -> _StepTerms:
         """Samples at x whose weighted answers add up to the gradient. The last term takes what the others leave."""
         if not functions.terms:
             raise InputError("the terms of a sum of functions cancel")
         *others, (last, weight) = functions.terms.items()
-        terms = [(c, k, self.ask(k, x)) for k, c in others]
+        terms = self.choose(dict(others), x)
+        self.oracles[last].chosen.add(x)
         rest: Vec = inverse(weight) * (gradient - self.total_gradient(terms))
-        return [
-            *terms,
-            (weight, last, self.add_sample(last, x, self.named(self.answer_name(last, self.vectors[x], x), rest))),
-        ]
+        answer = self.named(self.answer_name(last, self.vectors[x], x), rest)
+        return [*terms, (weight, last, self.add_sample(last, x, answer))]
 
     def add_sample(self, k: int, x: int, answer: int) -> int:
         oracle = self.oracles[k]
-        earlier, value = oracle.at.setdefault(x, []), None
-        if oracle.kind.has_values:
-            value = (
-                oracle.samples[earlier[0]].value if earlier else self.new_scalar(f"{oracle.name}({self.vectors[x]})")
-            )
+        earlier = oracle.at.setdefault(x, [])
+        value = oracle.samples[earlier[0]].value if earlier else None
+        if oracle.kind.has_values and not earlier:
+            value = self.new_scalar(f"{oracle.name}({self.vectors[x]})")
         earlier.append(len(oracle.samples))
         oracle.samples.append(Sample((x, answer), value))
         return earlier[-1]
@@ -298,6 +286,7 @@ class _Unrolling(Formulas):
 
     def new_vector(self, name: str, definition: Vec | None = None) -> int:
         limits.at_most(len(self.vectors) + 1, limits.VECTORS, "the number of vectors")
+        limits.at_most(len(name), limits.NAME_LENGTH, "the length of a name")
         if definition is not None:
             self.definitions[len(self.vectors)] = definition.terms
         self.vectors.append(name)
