@@ -71,9 +71,23 @@ STEPS_OF_A_TRIAL = 20  # of the solver, to see whether a row can be dropped
 TRIAL_GOALS = (1e-1, 1e-2, 1e-4, ROUGH_GOAL)  # a row that is needed mostly shows at once
 SIZE_OF_ZERO = 1e-2  # in the solver's units, to measure the error of a value that is zero
 LONGEST_SQUARES = 20_000  # characters, past which the squares are left to the kernel
+TINY_BITS = 8  # an optimal proof with no longer numbers is left as it is
+SIMPLE_DEGREE = 4  # of a number field; in a larger one, no choice of weights is short
 SHORT_BITS = 14  # a witness with no longer numbers reads well, so a counterexample must have fewer dimensions
-MOST_DIMENSIONS = 3  # of a counterexample that a person can picture
+MOST_DIMENSIONS, MOST_DIMENSIONS_IF_LARGER = 6, 3  # of a counterexample, for a `SMALL` problem or not
+BALL_SIZES = (4.0, 100.0)  # mean squared lengths, in the solver's units, within which a counterexample is first sought
 SHORT_PROOF_BITS = 400  # a proof with fewer rows gets this precision, or that of the proof that it replaces
+MOST_FOR_SHORT_PROOF = 20  # free vectors; with more, the squares alone fill a page
+INEQUALITY_LENGTH = 50  # in characters, besides its weight
+ENTRY_LENGTH = 30  # of a matrix that is not written as squares
+CLEARLY_SHORTER = 0.75  # of the best proof's length; a second proof that saves less is only more to read
+SLACK_FOR_ROWS = (0.15, 0.6)  # the shares of a loose claim's slack that dropping rows may use; rounding gets the rest
+LEAST_SLACK = 1e-6  # relative; with less, rounding saves few digits
+REMOTE = 2.0  # past it, an inequality is between distant samples, and is used only if the best proof has it
+NEARLY_ALL_SLACK = 0.9  # a claim with long numbers is proved by way of the simplest fraction past this share
+VECTOR_ERRORS = (0.2, 0.02)  # by which the vectors at which the best proof uses a matrix inequality are rounded
+GRIDS = tuple(2**k for k in range(16))  # the precisions to which multipliers are rounded, coarsest first
+GRIDS_TRIED = 3  # of those that give a proof: the coarsest may leave the squares too little room
 
 # Over a range.
 RANGE_WORK = 60_000_000  # for each stage, in the kernel's units

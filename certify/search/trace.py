@@ -27,6 +27,8 @@ class Stage(Enum):
     FLAT_WITNESS = "witness on a line"
     WITNESS = "witness"
     SHORT_PROOF = "short proof"
+    SIMPLE_WEIGHTS = "simple weights"
+    LOOSE_CLAIM = "proof of a loose claim"
     COUNTEREXAMPLE = "simple counterexample"
     FLOOR = "floor"
     # Over a range

@@ -1,6 +1,6 @@
 """The search at one point: from a statement with numbers to a certificate's content, stage by stage.
 
-    solve, with enough rows -> growing instance, or rescale -> refine the bounds -> simplify -> floor
+    solve, with enough rows -> growing instance, or rescale -> refine the bounds -> simplify -> floor -> loose claim
 
 `../policy.py` holds every threshold, and docs/architecture.md explains the stages.
 """
@@ -8,20 +8,16 @@
 from dataclasses import replace
 from itertools import accumulate
 
-from flint import fmpq
-
 from ...kernel import limits
 from ...kernel.certificate import Content, Upper
 from ...kernel.numbers import Number
 from ...kernel.statement import Statement
 from ...kernel.witness import Witness
-from ...numbers.recognise import Field
 from ...proof.lifting import growing_witness
 from ...proof.primal import realisable
 from ...sdp.answer import Floats, floats_of
-from ...sdp.arithmetic import DOUBLES, repeatably
+from ...sdp.arithmetic import repeatably
 from ...sdp.effort import Effort
-from ...sdp.program import data_of
 from ...sdp.rows import Pool
 from .. import policy
 from ..floor import prove_floor
@@ -29,10 +25,11 @@ from ..outcome import BUILT_IN, Options, Outcome
 from ..trace import Stage, Trace
 from . import advice
 from .bounds import Bounds
+from .loose import short_proof
 from .refine import Refinement
 from .rows import solve_with_enough_rows
 from .simplify import simple_counterexample, with_short_proofs
-from .solves import Solves
+from .solves import Solves, field_of
 
 
 def search(statement: Statement, claim: Number | None, options: Options) -> Outcome:
@@ -64,7 +61,7 @@ class _Search:
         self.statement, self.claim, self.options = pool.statement, claim, options
         self.goals, self.trace = policy.Goals.of(options, len(self.statement.free)), Trace(options)
         self.effort = Effort(options.progress, policy.NEEDED, options.named_solver)
-        self.solves = Solves(pool, pool.first(), self.effort, _field(self.statement, options), self.trace)
+        self.solves = Solves(pool, pool.first(), self.effort, field_of(self.statement, options), self.trace)
         self.bounds, self.notes = Bounds(self.solves), list[str]()
         self.has_failed = False
 
@@ -142,16 +139,5 @@ class _Search:
     def _finished(self, content: Content | None, floats: Floats | None = None) -> Outcome:
         notes = self.notes + advice.on_solver(self.effort)
         if_undecided = advice.on_open_claim(self.bounds, self.options)
-        return Outcome(content, floats, self.effort.solver or BUILT_IN, notes, if_undecided)
-
-
-def _field(statement: Statement, options: Options) -> Field:
-    data = list(data_of(statement))
-    DOUBLES.numbers(
-        x for x in data if isinstance(x, fmpq)
-    )  # refuses what is too large, such as an L that is only inverted
-    if options.named_solver:
-        from ...numbers.by_sympy import SymPyField
-
-        return SymPyField(data)
-    return Field(data)
+        short = short_proof(content, self.claim, self.options) if content else None
+        return Outcome(content, floats, self.effort.solver or BUILT_IN, notes, if_undecided, short)

@@ -1,19 +1,25 @@
 """Evidence for people: few inequalities, the squares written out, and a counterexample with short numbers."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import replace
+from itertools import islice
 
 from ...kernel.certificate import Content, Upper
-from ...kernel.forms import Form
+from ...kernel.forms import Form, constant, vector, weighted_sum
 from ...kernel.numbers import Number, is_nonnegative, is_positive
 from ...kernel.proof import Proof
 from ...kernel.reals import Real
 from ...kernel.statement import Key, Statement
 from ...kernel.witness import Witness
-from ...proof.flat import counterexample
+from ...numbers.convert import rational, to_float
+from ...numbers.recognise import NotFound
+from ...proof.counterexample import counterexample, witness_length
 from ...proof.natural import remoteness
-from ...proof.squares import text_length, with_squares
+from ...proof.short import face_of, grid_proofs, vertex_proofs
+from ...proof.squares import Squares, rank_one_terms, reading_length, text_length, with_squares
+from ...sdp.interior import Iterate
 from ...sdp.newton import step_cost
+from ...sdp.program import SIGN, Block
 from ...sdp.run import Aim, start_run
 from ...sdp.sdp import Sdp
 from .. import policy
@@ -30,7 +36,7 @@ def with_short_proofs(content: Content, bounds: Bounds) -> Content:
         used = {(multiplier.rule, multiplier.at) for multiplier in upper.proof.multipliers}
         used |= {key for key in solves.keys if not key[1] and solves.statement.recurrence}  # V <= 1 is never cited
         with effort.at_most(policy.EXTRAS / 2):
-            fewer = _fewest_rows(solves, used)
+            fewer = fewest_rows(solves, used, lambda sdp: _keeps_value(solves, sdp))
         if len(fewer) < len(used) and not solves.lemmas.tight:
             with effort.at_most(policy.EXTRAS):
                 upper = _same_bound(bounds, fewer) or upper
@@ -44,16 +50,61 @@ def with_short_proofs(content: Content, bounds: Bounds) -> Content:
             with effort.at_most(0), effort.exactly():
                 proof = _written_out(statement, upper.goal(statement), upper.proof)
             content = replace(content, upper=replace(upper, proof=proof))
+    if bounds.has_exact_upper and content.upper and _may_be_simpler(solves, content.upper.proof):
+        content = replace(content, upper=_with_simple_weights(solves, content.upper, upper))
     return content
+
+
+def _with_simple_weights(solves: Solves, upper: Upper, implicit: Upper) -> Upper:
+    """Where many proofs are optimal, the solver ends amid them. Simple ones lie at the corners, or on a coarse grid.
+
+    `implicit` is the same proof before its squares were written out.
+    """
+    statement, effort = solves.sdp.program.statement, solves.effort
+    with solves.trace.stage(Stage.SIMPLE_WEIGHTS) as report, effort.at_most(0), effort.exactly():
+        found = [upper, *vertex_proofs(solves.sdp, upper.bound, upper.proof)]
+        found += islice(grid_proofs(*face_of(solves.sdp, implicit), policy.GRIDS, [upper.bound]), policy.GRIDS_TRIED)
+        found = [each for each in found if _squares_length(each.proof) <= _squares_length(upper.proof)]
+        costs = [reading_cost(statement, each.proof) for each in found]
+        report(f"{min(costs) / costs[0]:.0%} of the length")
+        return found[costs.index(min(costs))]
+    return upper
+
+
+def _may_be_simpler(solves: Solves, proof: Proof) -> bool:
+    """A proof whose numbers are tiny already is not worth a search, nor is one with many or nested roots."""
+    numbers = [x for multiplier in proof.multipliers for row in multiplier.weight for x in row]
+    numbers += [x for weight, u in proof.squares for x in (weight, *u.terms.values())]
+    is_plain = all(len(m.weight) == 1 for m in proof.multipliers) and _are_below(numbers, policy.TINY_BITS)
+    is_small = solves.sdp.n <= policy.MOST_FOR_SHORT_PROOF and len(solves.numbers.basis) <= policy.SIMPLE_DEGREE
+    return is_small and solves.numbers.holds_data and proof.null is None and not (is_plain or solves.lemmas.tight)
+
+
+def _are_below(numbers: Iterable[Number], bits: int) -> bool:
+    return all(not isinstance(x, Real) and x.height_bits() < bits for x in numbers)
+
+
+def reading_cost(statement: Statement, proof: Proof) -> int:
+    uses = Squares()
+    for weight in (multiplier.weight for multiplier in proof.multipliers):
+        uses += rank_one_terms(weight) if len(weight) > 1 else [(weight[0][0], {})]
+    length = policy.INEQUALITY_LENGTH * len(uses)
+    if proof.null is not None:  # the reader is left a matrix to factor
+        length += policy.ENTRY_LENGTH * (len(statement.free) - len(proof.null)) ** 2
+    return reading_length([*uses, *((c, u.terms) for c, u in proof.squares)], length) or 1
+
+
+def _squares_length(proof: Proof) -> int:
+    return text_length([(c, u.terms) for c, u in proof.squares])
 
 
 def _written_out(statement: Statement, goal: Form, proof: Proof) -> Proof:
     explicit = with_squares(statement, goal, proof)
-    return explicit if text_length([(c, u.terms) for c, u in explicit.squares]) < policy.LONGEST_SQUARES else proof
+    return explicit if _squares_length(explicit) < policy.LONGEST_SQUARES else proof
 
 
-def _fewest_rows(solves: Solves, used: Collection[Key]) -> list[Key]:
-    """Drops rows for as long as the optimal value stays: whole kinds of them first, then one at a time."""
+def fewest_rows(solves: Solves, used: Collection[Key], suffices: Callable[[Sdp], bool]) -> list[Key]:
+    """Drops rows for as long as the others suffice: whole kinds of them first, then one at a time."""
     sdp, statement = solves.sdp, solves.statement
     blocks = [block for block in sdp.program.blocks if block.key in used or block.key[0] not in statement.families]
     keys = [key for key in dict.fromkeys(block.key for block in blocks) if key in used]
@@ -65,7 +116,7 @@ def _fewest_rows(solves: Solves, used: Collection[Key]) -> list[Key]:
     for group in (*groups, *([key] for kind in groups if len(kind) > 1 for key in kind)):
         if not dropped.issuperset(group) and solves.effort.affords(policy.STEPS_OF_A_TRIAL * step_cost(sdp, 53)):
             smaller = sdp.changed(blocks=[block for block in blocks if block.key not in dropped.union(group)])
-            if _keeps_value(solves, smaller):
+            if suffices(smaller):
                 dropped.update(group)
     return [key for key in keys if key not in dropped]
 
@@ -103,13 +154,31 @@ def simple_counterexample(bounds: Bounds, claim: Number | None) -> Witness | Non
     solves, witness = bounds.solves, bounds.witness
     if claim is None or not witness or not is_positive(witness.bound - claim):
         return None
+    if not all(function.kind.sufficient for function in solves.statement.functions):
+        return None  # no instance of their inequalities is known to be real
     numbers = [*witness.weights, *witness.scalars, *(x for u in witness.vectors.values() for x in u)]
-    is_short = all(not isinstance(x, Real) and x.height_bits() < policy.SHORT_BITS for x in numbers)
-    most = min(policy.MOST_DIMENSIONS, len(witness.weights) - is_short)
+    is_short = _are_below(numbers, policy.SHORT_BITS)
+    most = min(
+        policy.MOST_DIMENSIONS_IF_LARGER if solves.sdp.n > policy.SMALL else policy.MOST_DIMENSIONS,
+        len(witness.weights) - is_short,
+    )
     with bounds.trace.stage(Stage.COUNTEREXAMPLE) as report:
-        found = counterexample(
-            solves.statement, solves.sdp, solves.pool, solves.whole_primal(), claim, most, solves.numbers
-        )
+        found = counterexample(solves.statement, solves.pool, _nearby_instance(solves, claim), claim, most)
+        if len(found.weights) == len(witness.weights) and witness_length(found) >= witness_length(witness):
+            raise NotFound("no instance above the claim is simpler than the worst case")
         report(f"one in {len(found.weights)} dimensions")
         return found
     return None
+
+
+def _nearby_instance(solves: Solves, claim: Number) -> Iterate:
+    """Along a direction of recession a search drifts to huge numbers. So it is held in a ball that passes the claim."""
+    sdp = solves.sdp
+    spread = weighted_sum((1 / rational(x) ** 2, vector(k).squared()) for k, x in zip(sdp.program.axes, sdp.axis_sizes))
+    for size in policy.BALL_SIZES if solves.chain and sdp.n <= policy.LARGE else ():
+        ball = Block.whole((SIGN, ()), [[constant(rational(size * sdp.n)) - spread]])
+        run = start_run(sdp.changed(blocks=[*sdp.program.blocks, ball]), solves.effort, Aim.BALANCED)
+        value = run.advance(policy.ROUGH_GOAL).best.value * run.sdp.objective_size
+        if value > (to_float(claim) + solves.value) / 2:
+            return run.best
+    return solves.whole_primal()

@@ -4,9 +4,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
+from flint import fmpq
 
 from ...kernel.numbers import Number
-from ...kernel.statement import Key
+from ...kernel.statement import Key, Statement
 from ...numbers.convert import enclosure
 from ...numbers.recognise import Field, NotFound
 from ...proof.reduction import Lemmas, Recession, reduce_dual, reduce_primal, without_symmetries
@@ -14,12 +15,13 @@ from ...sdp.arithmetic import DOUBLES
 from ...sdp.effort import Effort
 from ...sdp.interior import Iterate
 from ...sdp.newton import step_cost
-from ...sdp.program import constraints, program_of
+from ...sdp.program import constraints, data_of, program_of
 from ...sdp.rows import Pool
 from ...sdp.run import Aim, Run, start_run
 from ...sdp.scaling import grown_sizes, natural_sizes
 from ...sdp.sdp import Sdp
 from .. import policy
+from ..outcome import Options
 from ..trace import Stage, Trace
 
 
@@ -168,3 +170,15 @@ class Solves:
     def violated(self, point: Iterate, each: int = 1) -> list[Key]:
         with point.sdp.la.context():
             return self.pool.violated(point.sdp, point.gram, point.F, self.keys, each)
+
+
+def field_of(statement: Statement, options: Options) -> Field:
+    data = list(data_of(statement))
+    DOUBLES.numbers(
+        x for x in data if isinstance(x, fmpq)
+    )  # refuses what is too large, such as an L that is only inverted
+    if options.named_solver:
+        from ...numbers.by_sympy import SymPyField
+
+        return SymPyField(data)
+    return Field(data)
