@@ -72,10 +72,10 @@ def _with_simple_weights(solves: Solves, upper: Upper, implicit: Upper) -> Upper
 
 
 def _may_be_simpler(solves: Solves, proof: Proof) -> bool:
-    """A proof whose numbers are tiny already is not worth a search, nor is one with many or nested roots."""
+    """A proof whose numbers are short already is not worth a search, nor is one with many or nested roots."""
     numbers = [x for multiplier in proof.multipliers for row in multiplier.weight for x in row]
     numbers += [x for weight, u in proof.squares for x in (weight, *u.terms.values())]
-    is_plain = all(len(m.weight) == 1 for m in proof.multipliers) and _are_below(numbers, policy.TINY_BITS)
+    is_plain = all(len(m.weight) == 1 for m in proof.multipliers) and _are_below(numbers, policy.SHORT_BITS)
     is_small = solves.sdp.n <= policy.MOST_FOR_SHORT_PROOF and len(solves.numbers.basis) <= policy.SIMPLE_DEGREE
     return is_small and solves.numbers.holds_data and proof.null is None and not (is_plain or solves.lemmas.tight)
 
