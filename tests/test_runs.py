@@ -428,6 +428,18 @@ def test_a_call_of_prove_in_a_script_is_reported_and_judged(command):
     assert (ended.code, uppers(ended)) == (1, ["1/6", "1/2"])
 
 
+def test_a_call_of_lyapunov_in_a_script_is_reported(command):
+    script("import certify\ncertify.lyapunov('gradient-descent', mu=0.1, L=1, gamma=1)")
+    alone = uppers(command("lyapunov gradient-descent mu=0.1 L=1 gamma=1 --json"))
+    assert uppers(command("prove s.py --json")) == uppers(command("lyapunov s.py --json")) == alone != []
+
+
+def test_a_result_has_the_notes_on_its_values(command):
+    script("def f(L, R):\n    print(R)\n    wc(1, 1, L)")
+    for values in ("L=1", "--for L>0"):
+        assert "does not compute with R" in command(f"prove s.py:f R=2 {values} --upper-only").out
+
+
 def test_a_call_of_prove_in_a_script_keeps_its_options():
     text = """
         import certify

@@ -20,7 +20,7 @@ from .targets import BuiltProblem
 def prove(request: Request) -> list[Result]:
     """A result for each problem that the target solves. An exception carries those before it as `results`."""
     outer = current.get()
-    if outer and outer.prove and not outer.session.is_over and not request.is_lyapunov:
+    if outer and outer.prove and not outer.session.is_over:
         with outer.answering():
             return outer.prove(request)
     results: list[Result] = []
@@ -70,8 +70,7 @@ class _AtPoint:
         self.request, self.add = request, add
         parameters = values.resolve(request.target.completed(request.parameters, request.claim))
         self.claim = read_claim(request.claim, values.numeric(parameters))
-        prove_inside = None if request.is_lyapunov else self._prove_inside
-        self.run = Execution(request.target, parameters, self._solve, prove_inside, rounded)
+        self.run = Execution(request.target, parameters, self._solve, self._prove_inside, rounded)
         self.waiting: _Finding | None = None
 
     def prove(self) -> None:
@@ -90,6 +89,7 @@ class _AtPoint:
                 closed, shown = closed_form(problem)
                 outcome = solve(problem, closed if self.claim is None else self.claim, options)
             run.rounded.update(rounded)
+            outcome = replace(outcome, notes=[*run.session.notes(), *outcome.notes])
             used = {key: values.spelt(value) for key, value in run.parameters.items() if key not in run.session.unused}
             blank = request.blank(used, trace, has_closed_form=closed is not None)
             blank.theoretical_tau, blank.rounded, blank.sources = shown, as_text(run.rounded), run.session.sources
@@ -118,8 +118,9 @@ class _AtPoint:
         self.add(self.latest)
 
     def _prove_inside(self, inner: Request) -> list[Result]:
-        """The code calls `certify.prove`. Those results are reported too, and our claim comes before its own."""
-        if isinstance(inner.target, BuiltProblem) and not (inner.parameters or inner.where or inner.multipliers):
+        """The code calls `prove` or `lyapunov`. Those results are reported too, and our claim replaces a bound's."""
+        is_plain = not (inner.parameters or inner.where or inner.multipliers or inner.is_lyapunov)
+        if isinstance(inner.target, BuiltProblem) and is_plain and not self.request.is_lyapunov:
             return [self._prove_built(inner.target.problem, inner)]
 
         def report(result: Result, is_final: bool) -> None:
@@ -131,7 +132,7 @@ class _AtPoint:
                     self.add(replace(result, sources=self.run.session.sources))
 
         with self.run.lock:  # while another thread is in `_prove_built`, the claim is that of its call
-            claim = inner.claim if self.claim is None else self.claim
+            claim = inner.claim if self.claim is None or inner.is_lyapunov else self.claim
         with self.run.callers_work():
             return prove(replace(inner, claim=claim, listener=report))
 

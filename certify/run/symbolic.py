@@ -50,6 +50,7 @@ def prove_over_range(request: Request, rounded: dict[float, Number], add: Callab
             if outcome.content and outcome.content.claim is None and blank.claimed:
                 note = f"{blank.claimed} has a maximum or a branch that is not the same on the whole range: split it"
                 outcome = replace(outcome, notes=[*outcome.notes, note])
+            outcome = replace(outcome, notes=[*problems.notes.get(problems.index, ()), *outcome.notes])
             result = conclude(outcome, blank, options)
         add(result)
 
@@ -118,6 +119,7 @@ class RangeProblems:
         symbolic = self.target.spelt(dict.fromkeys(names))
         self.fixed = {key: value for key, value in everything.items() if key not in symbolic}
         self.sources: dict[str, str] = {}
+        self.notes: dict[int, dict[str, None]] = {}  # for each problem, from all runs
 
     def one_by_one(self) -> Iterator[None]:
         """Each pass makes `build` give the next problem."""
@@ -157,10 +159,13 @@ class RangeProblems:
                 raise InputError(
                     "over a range, problems must come in a fixed order: use ThreadPoolExecutor for threads"
                 )
+            self.notes.setdefault(len(found), {}).update(dict.fromkeys(run.session.notes()))
             found.append((Model(problem).statement, closed_form(problem)[0]))
             return stand_in
 
         def record_proof(inner: Request) -> list[Result]:
+            if inner.is_lyapunov:
+                raise InputError("over a range, the code may not call certify.lyapunov")
             if not isinstance(inner.target, BuiltProblem):
                 raise InputError("over a range, the code may give certify.prove only a problem that it has built")
             value = PEP.solve(inner.target.problem)
