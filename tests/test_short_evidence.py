@@ -93,8 +93,8 @@ def descent_on_a_quadratic():
 
 def test_the_proof_of_extragradient_fits_on_a_page(searched):
     outcome = searched(extragradient(3, mu=0), "4/3")
-    proof = checked(outcome.content, outcome.short_proof)
-    assert outcome.short_proof.bound == fmpq(4, 3) and outcome.content.upper.bound < fmpq(57, 100)
+    proof = checked(outcome.content, outcome.content.short_proof)
+    assert outcome.content.short_proof.bound == fmpq(4, 3) and outcome.content.upper.bound < fmpq(57, 100)
     assert len(proof.multipliers) + len(proof.squares) <= 20 and proof_digits(proof) <= 5
 
 
@@ -110,15 +110,15 @@ def test_the_proof_of_extragradient_fits_on_a_page(searched):
 )
 def test_a_loose_claim_gets_short_numbers(searched, target, claim, parameters):
     outcome = searched(target() if callable(target) else target, claim, **parameters)
-    assert proof_digits(checked(outcome.content, outcome.short_proof)) <= 5
-    assert is_nonnegative(outcome.content.claim - outcome.short_proof.bound)
+    assert proof_digits(checked(outcome.content, outcome.content.short_proof)) <= 5
+    assert is_nonnegative(outcome.content.claim - outcome.content.short_proof.bound)
     assert bool(outcome.content.lemmas) == callable(target)
 
 
 def test_a_claim_can_come_after_the_search(searched):
     outcome = searched("fast-gradient", L=1, n=3, claim="0.06")
     content, claim = outcome.content, fmpq(1, 8)
-    assert outcome.short_proof is None
+    assert outcome.content.short_proof is None
     checked(content, short_proof(content, claim, Options()))
     assert short_proof(content, content.upper.bound, Options()) is None
     assert short_proof(content, claim, Options(readable=False)) is None
@@ -126,12 +126,12 @@ def test_a_claim_can_come_after_the_search(searched):
 
 
 def test_a_short_best_proof_needs_no_second(searched):
-    assert searched("halpern", "1/4", n=4).short_proof is None
+    assert searched("halpern", "1/4", n=4).content.short_proof is None
 
 
 def test_a_linear_operator_is_used_at_few_vectors(searched):
     outcome = searched(extragradient(1, operators.SkewSymmetricLinearOperator), "5/4")
-    matrices = [m.weight for m in checked(outcome.content, outcome.short_proof).multipliers if len(m.weight) > 1]
+    matrices = [m.weight for m in checked(outcome.content, outcome.content.short_proof).multipliers if len(m.weight) > 1]
     assert [len(rank_one_terms(weight)) for weight in matrices] in ([1], [2])
 
 

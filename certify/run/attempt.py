@@ -159,7 +159,7 @@ def _accepted(content: Content, notes: list[str]) -> Certificate | None:
         if content.claim is None:
             notes.append(f"the kernel rejected the proof that was found: {error}")
             return None
-        without_claim = _accepted(replace(content, claim=None), notes)
+        without_claim = _accepted(replace(content, claim=None, short_proof=None), notes)
         if without_claim:
             notes.append(f"the claim could not be judged: {error}")
         return without_claim

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from ..kernel.certificate import Content, Upper
+from ..kernel.certificate import Content
 from ..kernel.errors import InputError
 
 if TYPE_CHECKING:
@@ -51,8 +51,7 @@ class Options:
 class Outcome:
     """`content` is unchecked, and None if nothing was found. `notes` say what a user should know about the search.
 
-    `if_undecided` is one more note, for a claim that turns out to lie between the bounds. `short_proof` is a second
-    proof, of a loose claim alone.
+    `if_undecided` is one more note, for a claim that turns out to lie between the bounds.
     """
 
     content: Content | None
@@ -60,4 +59,3 @@ class Outcome:
     solver: str
     notes: Sequence[str] = field(default_factory=list)
     if_undecided: str = ""
-    short_proof: Upper | None = None

@@ -139,5 +139,5 @@ class _Search:
     def _finished(self, content: Content | None, floats: Floats | None = None) -> Outcome:
         notes = self.notes + advice.on_solver(self.effort)
         if_undecided = advice.on_open_claim(self.bounds, self.options)
-        short = short_proof(content, self.claim, self.options) if content else None
-        return Outcome(content, floats, self.effort.solver or BUILT_IN, notes, if_undecided, short)
+        content = content and replace(content, short_proof=short_proof(content, self.claim, self.options))
+        return Outcome(content, floats, self.effort.solver or BUILT_IN, notes, if_undecided)
