@@ -1,0 +1,112 @@
+"""Gets a statement's program from the source that built the problem, in the user's own names.
+
+The source is read and none of it is executed. Nothing here is trusted: a program counts only if its unrolling is the
+statement that the run built. `origin` keeps what is needed of the run; `statements` and `expressions` read the source
+into a `draft`, with the help of `modelling`, `library` and `lists`; `tidy`, `names` and `writing` make text of that.
+"""
+
+from __future__ import annotations
+
+import ast
+import inspect
+from collections.abc import Callable, Iterator
+from copy import copy
+
+from ...numbers.convert import noting_rounded
+from ...numbers.recognise import NotFound
+from .draft import Line, every
+from .origin import Origin, capture, definition
+from .scopes import Bound, Closure, Scope
+from .statements import Reader
+from .terms import Term, Unknown
+from .tidy import tidied
+from .writing import text_of
+
+__all__ = ["Origin", "capture", "programs_of"]
+
+
+def programs_of(origin: Origin) -> Iterator[list[str]]:
+    """Candidates, the best first: with the claim, without it, and then with the loops written out.
+
+    Reading starts in the function that solves the problem, and then in each of its callers.
+    """
+    seen: list[list[str]] = []
+    reasons = []
+    for keeps_loops in (True, False):
+        for start in reversed(range(len(origin.frames))) if origin.frames else [0]:
+            for has_claim in (True, False):
+                try:
+                    with noting_rounded():
+                        lines = _program(origin, start, keeps_loops, has_claim)
+                except Unknown as unknown:
+                    reasons.append(f"{unknown.place}: {unknown}" if unknown.place else str(unknown))
+                except RecursionError:
+                    reasons.append("a formula is nested too deeply")
+                else:
+                    if lines not in seen:
+                        seen.append(lines)
+                        yield lines
+    if not seen:
+        raise NotFound(reasons[-1 if len(origin.frames) < 2 else 1])
+
+
+def _program(origin: Origin, start: int, keeps_loops: bool, has_claim: bool) -> list[str]:
+    """A loop is written out if something that is needed could not be read in it."""
+    written_out: set[ast.AST] = set()
+    while True:
+        try:
+            lines = _read(origin, start, lambda loop: not keeps_loops or loop in written_out, has_claim)
+            return text_of(tidied(lines, origin.is_pepit))
+        except Unknown as unknown:
+            if unknown.loop is None or unknown.loop in written_out:
+                raise
+            written_out.add(unknown.loop)
+
+
+def _read(origin: Origin, start: int, written_out: Callable[[ast.AST], bool], has_claim: bool) -> list[Line]:
+    reader = Reader(origin, written_out)
+    node, scope = _entry(reader, origin, start)
+    with reader.within(scope):
+        result = reader.body(node)
+        problem = reader.modelling._problem
+        if problem is None or (origin.frames and reader.solved is None):
+            raise Unknown("the problem is not built by code that can be read: build it where it is solved")
+        reader.finish()
+    lines = reader.draft.blocks[0]
+    end = next(k for k, line in enumerate(lines) if line.formula.word == "solved")
+    later = [line for line in lines[end + 1 :] if all(x.is_block or _is_number(x) for x in every([line]))]
+    claim = result[1] if isinstance(result, tuple) and len(result) == 2 else problem.attributes.get("closed_form")
+    if has_claim and isinstance(claim, Term) and claim.kind == "number":
+        return [*lines[:end], *map(copy, later), Line(None, Term("claim", (claim,)))]
+    return lines[:end]
+
+
+def _is_number(line: Line) -> bool:
+    return line.target is not None and line.formula.kind == "number"
+
+
+def _entry(reader: Reader, origin: Origin, start: int) -> tuple[ast.FunctionDef | ast.Lambda | ast.Module, Scope]:
+    """The code at which reading starts, and its variables there."""
+    given = {name: reader.lift(value, name) for name, value in origin.parameters.items()}
+    if not origin.frames:
+        function = reader.lift(origin.function)
+        if isinstance(function, Bound) and not function.arguments:
+            function, given = function.function, {**function.keywords, **given}
+        if not isinstance(function, Closure):
+            raise Unknown("the source of the code that built the problem is not at hand")
+        scope = Scope(function.scope.filename, parent=function.scope, variables=given)
+        for name, value in function.defaults.items():
+            is_number = isinstance(value, Term) and name not in given
+            given.setdefault(name, reader.draft.parameter(name, value) if is_number else value)
+        return function.node, scope
+    frame, *reader.frames = origin.frames[start:]
+    code, node = frame.code, definition(frame.code, frame.module)
+    if isinstance(node, ast.Module):
+        reader.given = given if origin.function is None else {}
+        return node, Scope(code.co_filename, frame.variables, frame=frame)
+    scope = Scope(code.co_filename, frame.variables, reader.lift.module(code.co_filename, frame.module), frame=frame)
+    is_target = code.co_name == getattr(origin.function, "__name__", None)
+    for name in inspect.getargs(code).args:
+        known = is_target and name in given
+        scope.variables[name] = given[name] if known else reader.lift(frame.variables.get(name), name)
+    return node, scope

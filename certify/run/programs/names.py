@@ -1,0 +1,140 @@
+"""Chooses the names of a program: the user's own, with indices, and never one name for two things."""
+
+from __future__ import annotations
+
+import keyword
+import re
+from collections import defaultdict
+from collections.abc import Collection, Iterator
+from itertools import chain, count
+
+from ...kernel.unroll import WORDS
+from .draft import Line, every
+from .terms import ONE, ZERO, Term, Variable, collected, number, replaced
+
+_AGE = r"new|old|next|nxt|prev|prv|previous|cur|curr|current|last|list|k|t|n"
+_DECORATED = re.compile(rf"(?:(?:new|old|next|prev|previous)_)?(.+?)(?:_(?:{_AGE})|_?0|(?<=^.)(?:k|new|old))?")
+_NUMBERED = re.compile(r"(\D+?)_?(\d+)")
+_STARRED = re.compile(r"([a-z])_?(?:s|star|opt)")
+_ALLOWED = re.compile(r"[^A-Za-z0-9_αβγδεζηθκλμξρστφχψω]")
+_DEFAULTS = {"vector": "uvwpq", "number": "cab", "form": "EV", "function": "FGH"}
+_BY_WORD = {"subgradient": "gs", "declare": "fh", "scalar": "e", "vector": "xuvw", "prox": "pq", "solution": ["x_star"]}
+
+
+def stem_of(name: str) -> str:
+    """x for x_new, previous_x or x0."""
+    found = _DECORATED.fullmatch(name)
+    return found[1] if found else name
+
+
+class Names:
+    """`terms` has for each variable its name, with what is added to its last index or with the index that it gets."""
+
+    def __init__(self, lines: list[Line], reserved: Collection[str]) -> None:
+        self.taken = {*WORDS, *keyword.kwlist, *reserved}
+        self.stems: dict[Variable, str] = {}
+        self.shifts: dict[Variable, Term] = {}
+        self.places: dict[Variable, Term] = {}
+        self._spans: dict[str, list[Term]] = {}  # the first and the last index of a sequence
+        self._lines: dict[Variable, list[Line]] = defaultdict(list)
+        for line in every(lines):
+            if line.target:
+                self._lines[line.target.variable].append(line)
+        self._loops = [line.formula.parts for line in every(lines) if line.formula.word == "through"]
+        sequences = [v for v, (line, *_) in self._lines.items() if line.target and line.target.parts[1:]]
+        plain = [variable for variable in self._lines if variable not in sequences]
+        for variable in plain:
+            if variable.role == "parameter":
+                self._give(variable, variable.name)
+        for variable in sorted(sequences, key=lambda v: (stem_of(v.name) != v.name, v.role != "carried", v.depth)):
+            self._sequence(variable, plain)
+        groups = defaultdict(list)
+        for variable in plain:
+            if variable not in self.stems:
+                groups[self._wanted(variable)].append(variable)
+        for name in sorted(groups, key=lambda name: not _NUMBERED.fullmatch(name)):
+            self._group(name, groups[name])
+        self._counters(lines, [])
+
+    def _wanted(self, variable: Variable) -> str:
+        name, word = variable.name, self._lines[variable][0].formula.word
+        if variable.index is not None and variable.index.word == "exact":
+            return f"{name}_{variable.index.parts[0]}".replace("-", "minus")
+        if variable.kind == "vector" and (starred := _STARRED.fullmatch(name)):
+            if word == "solution" or starred[1] in (*self._spans, "x"):
+                return f"{starred[1]}_star"
+        return "x_star" if word == "solution" and not name else name
+
+    def _choices(self, variable: Variable, *wishes: str) -> Iterator[str]:
+        names = [name for wish in wishes if (name := _ALLOWED.sub("", wish).strip("_")).isidentifier()]
+        word = self._lines[variable][0].formula.word if variable in self._lines else ""
+        names = names or [*_BY_WORD.get(word, _DEFAULTS[variable.kind])]
+        return chain(names, (f"{names[0]}_{tag}" for tag in "bcdefgh"), (f"{names[0]}_v{k}" for k in count(2)))
+
+    def _give(self, variable: Variable, *wishes: str) -> str:
+        def is_free(name: str) -> bool:
+            stem, _, index = name.rpartition("_")  # x_n and x_0 would be printed like members of the sequence x
+            return name not in self.taken and not (stem in self._spans and (index.isdigit() or index in "ijktnN"))
+
+        self.stems[variable] = name = next(filter(is_free, self._choices(variable, *wishes)))
+        self.taken.add(name)
+        return name
+
+    def _sequence(self, variable: Variable, plain: list[Variable]) -> None:
+        name = self._give(variable, stem_of(variable.name), variable.name)
+        indices = [line.target.parts[-1] for line in self._lines[variable] if line.target]
+        first, last = (replaced(indices[end], {k: ends[end] for k, *ends in self._loops}) for end in (0, -1))
+        shift = ZERO
+        if variable.role in ("assigned", "argument"):
+            if variable.index is not None and not collected(variable.index - indices[0]).varies():
+                shift = collected(variable.index - indices[0])
+            elif first == ZERO and any(self._wanted(other) in (f"{name}0", f"{name}_0") for other in plain):
+                shift = ONE  # it follows the point that the user calls x0
+        self.shifts[variable] = shift
+        self._spans[name] = [collected(first + shift), collected(last + shift)]
+
+    def _group(self, name: str, variables: list[Variable]) -> None:
+        """The values that one name has had. Several are numbered, and go on from a sequence of that name."""
+        numbered = _NUMBERED.fullmatch(name) if variables[0].kind in ("vector", "form") else None
+        for variable in variables:
+            if variable.index is not None and variable.index.word == "exact":
+                if self._place(variable, variable.name, variable.index):
+                    continue
+            elif numbered and self._place(variable, numbered[1], number(int(numbered[2]))):
+                continue
+            elif name and not numbered and (len(variables) > 1 or stem_of(name) in self._spans):
+                stem = stem_of(name)
+                if variable.kind != "function" and not name.endswith("_star") and self._follows(variable, stem):
+                    if self._place(variable, stem, self._spans[stem][1] + 1 if stem in self._spans else ZERO):
+                        continue
+            is_start = numbered and numbered[2] == "0" and numbered[1] in self._spans
+            self._give(variable, f"{numbered[1]}_init" if numbered and is_start else name)
+
+    def _follows(self, variable: Variable, stem: str) -> bool:
+        order = list(self._lines)
+        return all(order.index(other) < order.index(variable) for other in self.shifts if self.stems[other] == stem)
+
+    def _place(self, variable: Variable, stem: str, index: Term) -> bool:
+        """Makes it a member of the sequence with that stem, if that place is empty."""
+        index, span = collected(index), self._spans.get(stem)
+        if span is None and (stem in self.taken or _ALLOWED.search(stem)):
+            return False
+        gaps = [collected(span[0] - index), collected(index - span[1])] if span else [ONE, ONE]
+        is_outside = [gap.word == "exact" and gap.parts[0] > 0 for gap in gaps]
+        if not any(is_outside):
+            return False
+        self._spans[stem] = [index if is_outside[end] else span[end] for end in (0, 1)]  # type: ignore[index]
+        self.stems[variable], self.places[variable] = stem, index
+        self.taken.add(stem)
+        return True
+
+    def _counters(self, lines: list[Line], outer: list[str]) -> None:
+        """Loops that follow each other may share a letter."""
+        for line in lines:
+            inner = list(outer)
+            for term in (term for term in line.formula.walk() if term.word in ("through", "sum")):
+                counter = term.parts[0].variable
+                letters = self._choices(counter, counter.name, *("kjil" if term.word == "through" else "ijkl"))
+                free = (letter for letter in letters if letter not in self.taken and letter not in inner)
+                inner.append(self.stems.setdefault(counter, next(free)))
+            self._counters(line.body + line.otherwise, inner)

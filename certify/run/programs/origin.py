@@ -1,0 +1,98 @@
+"""What is kept of the moment at which a problem is solved, and how its source is found."""
+
+from __future__ import annotations
+
+import ast
+import functools
+import inspect
+import linecache
+import sys
+import sysconfig
+from collections.abc import Mapping
+from dataclasses import dataclass
+from traceback import walk_stack
+from types import CodeType
+from typing import Any
+
+from ...model.problem import PEP
+from ..loader import Session
+from ..targets import BuiltProblem, Method, PythonFunction, ScriptFunction, Target
+from .terms import Unknown
+
+_PACKAGE = __name__.partition(".")[0]
+_READABLE = (f"{_PACKAGE}.methods", f"{_PACKAGE}.model.steps", "PEPit.examples", "PEPit.primitive_steps")
+_INSTALLED = (sysconfig.get_path("stdlib"), "<frozen")
+
+
+@dataclass(frozen=True)
+class Frame:
+    """A call that is under way, at this line, with the values that its variables have there."""
+
+    code: CodeType
+    line: int
+    variables: Mapping[str, Any]
+    module: Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class Origin:
+    """`frames` are the user's, the outermost first. There are none if `function` has returned the problem."""
+
+    function: Any
+    parameters: Mapping[str, Any]
+    frames: list[Frame]
+    members: list[Any]
+    is_pepit: bool
+
+
+def capture(problem: PEP, target: Target, parameters: Mapping[str, Any], session: Session) -> Origin:
+    """To be called while the prepared problem is being answered, in the thread that asked."""
+    frames: list[Frame] = []
+    for frame, line in walk_stack(sys._getframe()):
+        name = frame.f_globals.get("__name__") or ""
+        if name == f"{_PACKAGE}.run.runner" and frame.f_code.co_name == "answer":
+            frames.clear()  # those were the caller's
+        elif name == f"{_PACKAGE}.run.runner" and not isinstance(target, BuiltProblem):
+            break
+        elif is_readable(name, frame.f_code.co_filename):
+            variables = {key: x[:] if type(x) is list else x for key, x in list(frame.f_locals.items())}
+            frames.insert(0, Frame(frame.f_code, line, variables, dict(frame.f_globals)))
+    function = target.builder.function if isinstance(target, Method) else None
+    if isinstance(target, PythonFunction):
+        function = target.function
+    elif isinstance(target, ScriptFunction):
+        modules = [*session.namespaces, sys.modules.get(target.argv[0])]
+        found = (vars(m).get(target.name) for m in modules if getattr(m, "__file__", None) == target.file)
+        function = next(found, None)
+    is_pepit = any(".pepit." in base.__module__ or "PEPit" in base.__module__ for base in type(problem).__mro__)
+    return Origin(function, dict(parameters), frames, list(problem.members), is_pepit)
+
+
+def is_readable(module: str, filename: str) -> bool:
+    """Whether code is read line by line. Other code is a library's, and is known by its name or not at all."""
+    if module.partition(".")[0] in (_PACKAGE, "PEPit"):
+        return module.startswith(_READABLE)
+    return not filename.startswith(_INSTALLED) and "-packages" not in filename
+
+
+@functools.lru_cache(maxsize=32)
+def _definitions(source: str) -> dict[tuple[str, int], Any]:
+    tree = ast.parse(source)
+    found: dict[tuple[str, int], Any] = {("<module>", 0): tree}
+    for node in ast.walk(tree):
+        if isinstance(node, ast.FunctionDef):
+            found[node.name, min(part.lineno for part in (node, *node.decorator_list))] = node
+        elif isinstance(node, ast.Lambda):
+            found["<lambda>", node.lineno] = node
+    return found
+
+
+def definition(code: CodeType, module: Mapping[str, Any]) -> Any:
+    """The syntax tree of a function or a script."""
+    linecache.checkcache(code.co_filename)
+    source = "".join(linecache.getlines(code.co_filename, dict(module)))
+    is_function = code.co_flags & inspect.CO_NEWLOCALS
+    try:
+        return _definitions(source)[code.co_name, code.co_firstlineno if is_function else 0]
+    except (SyntaxError, KeyError):
+        raise Unknown(f"the source of {code.co_name} is not at hand: define it in a file") from None
