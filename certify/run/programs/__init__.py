@@ -9,7 +9,7 @@ from __future__ import annotations
 
 import ast
 import inspect
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from copy import copy
 
 from ...numbers.convert import noting_rounded
@@ -23,21 +23,23 @@ from .tidy import tidied
 from .writing import text_of
 
 __all__ = ["Origin", "capture", "programs_of"]
+_WAYS = ("as written", "lists by value", "loops written out")
 
 
 def programs_of(origin: Origin) -> Iterator[list[str]]:
-    """Candidates, the best first: with the claim, without it, and then with the loops written out.
+    """Candidates, the best first: with the claim and without it, then with the lists that the run had, and last
+    with the loops written out.
 
     Reading starts in the function that solves the problem, and then in each of its callers.
     """
     seen: list[list[str]] = []
     reasons = []
-    for keeps_loops in (True, False):
+    for way in _WAYS:
         for start in reversed(range(len(origin.frames))) if origin.frames else [0]:
             for has_claim in (True, False):
                 try:
                     with noting_rounded():
-                        lines = _program(origin, start, keeps_loops, has_claim)
+                        lines = _program(origin, start, way, has_claim)
                 except Unknown as unknown:
                     reasons.append(f"{unknown.place}: {unknown}" if unknown.place else str(unknown))
                 except RecursionError:
@@ -50,12 +52,14 @@ def programs_of(origin: Origin) -> Iterator[list[str]]:
         raise NotFound(reasons[-1 if len(origin.frames) < 2 else 1])
 
 
-def _program(origin: Origin, start: int, keeps_loops: bool, has_claim: bool) -> list[str]:
+def _program(origin: Origin, start: int, way: str, has_claim: bool) -> list[str]:
     """A loop is written out if something that is needed could not be read in it."""
     written_out: set[ast.AST] = set()
     while True:
         try:
-            lines = _read(origin, start, lambda loop: not keeps_loops or loop in written_out, has_claim)
+            reader = Reader(origin, lambda loop: way == "loops written out" or loop in written_out)
+            reader.trusts_no_list = way == "lists by value"
+            lines = _read(reader, origin, start, has_claim)
             return text_of(tidied(lines, origin.is_pepit))
         except Unknown as unknown:
             if unknown.loop is None or unknown.loop in written_out:
@@ -63,8 +67,7 @@ def _program(origin: Origin, start: int, keeps_loops: bool, has_claim: bool) -> 
             written_out.add(unknown.loop)
 
 
-def _read(origin: Origin, start: int, written_out: Callable[[ast.AST], bool], has_claim: bool) -> list[Line]:
-    reader = Reader(origin, written_out)
+def _read(reader: Reader, origin: Origin, start: int, has_claim: bool) -> list[Line]:
     node, scope = _entry(reader, origin, start)
     with reader.within(scope):
         result = reader.body(node)

@@ -58,6 +58,7 @@ class Draft:
         self.blocks: list[list[Line]] = [[]]  # those that are open, the outermost first
         self.counters: list[Term] = []
         self.loops: list[ast.AST] = []
+        self.tables: dict[tuple[Any, ...], Callable[[Term], Any]] = {}  # lists that have lines, by their items
         self._known: list[dict[tuple[str, Term], Term]] = [{}]
 
     def add(self, target: Term | None, formula: Term) -> None:
@@ -77,6 +78,14 @@ class Draft:
         if not any(key in known for known in self._known):
             self._known[-1][key] = self.new(formula, role)
         return next(known[key] for known in self._known if key in known)
+
+    def keep_only_numbers(self) -> None:
+        def numbers(lines: list[Line]) -> list[Line]:
+            kept = [x for x in lines if x.is_block or (x.target and x.formula.kind == "number")]
+            return [Line(x.target, x.formula, numbers(x.body), numbers(x.otherwise)) for x in kept]
+
+        self.blocks[0][:] = numbers(self.blocks[0])
+        self._known[0] = {key: x for key, x in self._known[0].items() if x.kind == "number"}
 
     def parameter(self, name: str, formula: Term) -> Term:
         target = Variable("number", "parameter", name, -1, formula)()

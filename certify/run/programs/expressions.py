@@ -16,7 +16,7 @@ from .lists import Items
 from .modelling import Modelling, unpacked
 from .origin import Origin
 from .scopes import INFINITY, Bound, Closure, Instance, Library, Lifter, Scope
-from .terms import Term, Unknown, as_term, integer, number
+from .terms import SIMPLE, Term, Unknown, as_term, collected, integer, is_linear, number
 
 OPERATORS: dict[type, str] = {
     **{ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/", ast.Pow: "^", ast.FloorDiv: "//", ast.Mod: "%"},
@@ -48,6 +48,8 @@ class Expressions:
         self.origin, self.draft = origin, Draft()
         self.lift, self.functions = Lifter(self.draft), Functions(self.draft)
         self.modelling, self.scope = Modelling(self.draft, origin), Scope("")
+
+    trusts_no_list = False  # for where a library has changed a list in place
 
     def inline(self, function: Closure, arguments: list[Any], keywords: Mapping[str, Any]) -> Any:
         raise NotImplementedError
@@ -163,10 +165,11 @@ class Expressions:
         scope: Scope | None = self.scope
         while scope:
             if name in scope.variables:
-                if is_unread(scope.variables[name]) and scope.frame and name not in scope.changing:
-                    if name in scope.frame.variables:
-                        found = self.lift(scope.frame.variables[name], name)
-                        scope.variables[name] = scope.variables[name] if is_unread(found) else found
+                value = scope.variables[name]
+                is_doubted = is_unread(value) or (self.trusts_no_list and isinstance(value, Items) and not value.member)
+                if is_doubted and scope.frame and name in scope.frame.variables and name not in scope.changing:
+                    found = self.lift(scope.frame.variables[name], name)
+                    scope.variables[name] = value if is_unread(found) else found
                 return scope.variables[name]
             if name in scope.existing:
                 is_constant = name in ("ZERO", "ONE", "pi")
@@ -215,12 +218,6 @@ class Expressions:
                 return self.call(function, [*first, *arguments], {**given, **keywords})
             case Term(kind="function"):
                 return self.call(Library("value"), [callee, *arguments], keywords)
-            case Closure(ast.FunctionDef(name)) if (
-                name.endswith("_step")
-                and hasattr(Modelling, name)
-                and (str(self.lookup_module(callee)).startswith(("PEPit.", "certify.")))
-            ):
-                return self.call(Library(name), arguments, keywords)
             case Closure():
                 return self.inline(callee, arguments, keywords)
             case type():
@@ -233,10 +230,8 @@ class Expressions:
                 return self._library(name, arguments, keywords)
         raise callee if isinstance(callee, Unknown) else Unknown("this call is not read")
 
-    def lookup_module(self, function: Closure) -> Any:
-        return function.scope.parent and function.scope.parent.existing.get("__name__")
-
     def _library(self, name: str, arguments: list[Any], keywords: Mapping[str, Any]) -> Any:
+        name = "place" if name == "_place" else name
         if not name.startswith("_") and hasattr(Modelling, name):
             try:
                 return _applied(getattr(self.modelling, name), name, arguments, keywords)
@@ -267,17 +262,23 @@ class Expressions:
         """The value as a name holds it. A formula gets a line, and the name of the outermost call prevails."""
         name = "" if name == "_" else name
         if isinstance(value, Items):
-            value.name = value.name or name
+            if name and role == "assigned" and self.scope.depth < value.depth:
+                value.name, value.depth = name, self.scope.depth
+                if value.sequence:
+                    value.sequence.name = name
+            self.bound(value.member, name)
         if not isinstance(value, Term) or value.kind == "condition" or value.word in ANSWERS:
             return value
         if not value.variable:
             if value.word == "exact" and (role == "argument" or value.kind != "number" or self.draft.counters):
                 return value
+            if value.varies() and is_linear(value):  # such as k + 1
+                return collected(value)
             value = self.draft.define(value, name, role)
         variable, depth = value.variable, self.scope.depth + (role == "argument")
-        if name and depth < variable.depth and variable.role in ("assigned", "argument"):
+        if name and depth < variable.depth and variable.role in SIMPLE:
             variable.name, variable.depth = name, depth
-            variable.role = role if variable.role == "argument" else variable.role
+            variable.role = variable.role if role == "argument" else "assigned"
         return value
 
 

@@ -140,7 +140,8 @@ class Functions:
 
     def zip_(self, *lists: Any, strict: Any = False) -> Items:
         sources = list(map(self.list_, lists))
-        length = _least(*(as_term(source.length) for source in sources))
+        known = [source.length for source in sources if isinstance(source.length, Term)]
+        length = _least(*known) if known else sources[0].length
         return Items(self.draft, length, lambda k: tuple(source.get(k) for source in sources))
 
     def pairwise_(self, values: Any) -> Any:
@@ -165,7 +166,9 @@ class Functions:
         return self.sum_(values) / as_term(self.len_(values))
 
     def all_(self, values: Any) -> bool:
-        return all(map(holds, unpacked(values)))
+        items = self.items(values)
+        same = items.rule and not items.cells and items.get(Variable("number", "counter")())
+        return same if items.rule and isinstance(same, bool) and items else all(map(holds, items.values()))
 
     def any_(self, values: Any) -> bool:
         return any(map(holds, unpacked(values)))

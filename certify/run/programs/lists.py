@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from .draft import Draft, Line, compared, lost
-from .terms import ONE, ZERO, Term, Unknown, Variable, as_term, collected, integer, number, replaced
+from .terms import ONE, UNNAMED, ZERO, Term, Unknown, Variable, as_term, collected, integer, number, replaced
 
 MOST_ITEMS = 5000  # that are gone through one by one
 
@@ -25,7 +25,9 @@ class Items:
     written: list[Term] = field(default_factory=list)  # the indices at which `sequence` is defined
     first: Term = ZERO  # where the counter of a loop over it starts
     name: str = ""
+    depth: int = UNNAMED  # of the call whose name it has
     is_array: bool = False
+    member: Any = None  # the variable that a comprehension has made for its items
 
     @classmethod
     def of(cls, draft: Draft, values: Iterable[Any]) -> Items:
@@ -80,8 +82,10 @@ class Items:
         if self.rule is None:
             if not index.varies():
                 raise Unknown("this item of the list was never set")
-            self.rule, self.cells, cells = self._tabulated(), {}, self.cells
-            self.rule = _remembering(cells, self.rule)
+            key = tuple(value if isinstance(value, Term) else id(value) for value in self.values())
+            if key not in self.draft.tables:
+                self.draft.tables[key] = self._tabulated()
+            return self.draft.tables[key](index)
         if index.varies() and self.cells:
             rest = self.copy()
             at, value = rest.cells.popitem()[1]
@@ -143,10 +147,6 @@ class Items:
         for _, (index, value) in sorted((kept | before.cells).items()):
             if value is not None and not (rises and self.written and integer(index) >= below):
                 self.put(index, value)
-
-
-def _remembering(cells: dict[int, tuple[Term, Any]], rule: Callable[[Term], Any]) -> Callable[[Term], Any]:
-    return lambda index: rule(index) if index.varies() else cells.get(integer(index), (0, rule(index)))[1]
 
 
 def moved(value: Any, values: dict[Term, Term]) -> Any:

@@ -10,7 +10,7 @@ from ...kernel.classes import Class
 from ...kernel.functions import ConvexIndicatorFunction, SmoothStronglyConvexQuadraticFunction
 from ...kernel.operators import LinearOperator, Transpose
 from ...model.build import NEED_MINIMISER
-from .draft import ANSWERS, Draft, Line, every, holds
+from .draft import ANSWERS, Draft, every, holds
 from .lists import Items
 from .origin import Origin
 from .scopes import INFINITY, Instance, Library
@@ -52,15 +52,8 @@ class Modelling:
         self._problem: Instance | None = None
 
     def PEP(self) -> Instance:
-        """A new problem. Of the lines so far, only the numbers can still matter."""
-
-        def numbers(lines: list[Line]) -> list[Line]:
-            kept = [x for x in lines if x.is_block or (x.target and x.formula.kind == "number")]
-            return [Line(x.target, x.formula, numbers(x.body), numbers(x.otherwise)) for x in kept]
-
-        self._draft.blocks[0][:] = numbers(self._draft.blocks[0])
-        self._draft._known[0] = {key: x for key, x in self._draft._known[0].items() if x.kind == "number"}
-        self._problem = Instance(is_problem=True)
+        self._draft.keep_only_numbers()  # the rest belongs to an earlier problem
+        self._problem = Instance()
         return self._problem
 
     def declare_function(self, _: Any, function_class: Any, reuse_gradient: Any = None, **given: Any) -> Term:
@@ -193,6 +186,10 @@ class Modelling:
 
     def bregman_gradient_step(self, gx0: Any, sx0: Any, mirror_map: Any, gamma: Any) -> tuple[Any, ...]:
         return self.shifted_optimization_step(as_term(sx0) - as_term(gamma) * gx0, mirror_map)
+
+    def bregman_proximal_step(self, sx0: Any, mirror_map: Any, min_function: Any, gamma: Any) -> tuple[Any, ...]:
+        x = self._step("argmin", as_term(gamma) * min_function + mirror_map, sx0)
+        return x, *(part(f, x) for f in (mirror_map, min_function) for part in (self._answer, self._value))
 
     def exact_linesearch_step(self, x0: Any, f: Any, directions: Any, name: Any = None) -> tuple[Any, ...]:
         x = self.named(self._step("search", f, x0, *unpacked(directions)), name)

@@ -10,7 +10,7 @@ from itertools import chain, count
 
 from ...kernel.unroll import WORDS
 from .draft import Line, every
-from .terms import ONE, ZERO, Term, Variable, collected, number, replaced
+from .terms import ONE, SIMPLE, ZERO, Term, Variable, collected, number, replaced
 
 _AGE = r"new|old|next|nxt|prev|prv|previous|cur|curr|current|last|list|k|t|n"
 _DECORATED = re.compile(rf"(?:(?:new|old|next|prev|previous)_)?(.+?)(?:_(?:{_AGE})|_?0|(?<=^.)(?:k|new|old))?")
@@ -42,12 +42,21 @@ class Names:
                 self._lines[line.target.variable].append(line)
         self._loops = [line.formula.parts for line in every(lines) if line.formula.word == "through"]
         sequences = [v for v, (line, *_) in self._lines.items() if line.target and line.target.parts[1:]]
-        plain = [variable for variable in self._lines if variable not in sequences]
+        lists = [v for v, (line, *_) in self._lines.items() if line.formula.word == "list"]
+        plain = [variable for variable in self._lines if variable not in (*sequences, *lists)]
         for variable in plain:
             if variable.role == "parameter":
                 self._give(variable, variable.name)
+        for variable in lists:
+            self._spans[self._give(variable, variable.name)] = [
+                ZERO,
+                number(len(self._lines[variable][0].formula.parts) - 1),
+            ]
+        starts = [*(v.name for v in plain), *(v.attributes.get("began as", "") for v in sequences)]
+        self._started = {stem_of(name) for name in starts if name.endswith("0")}
+        self._started |= {stem_of(variable.name) for variable in sequences if variable.role == "carried"}
         for variable in sorted(sequences, key=lambda v: (stem_of(v.name) != v.name, v.role != "carried", v.depth)):
-            self._sequence(variable, plain)
+            self._sequence(variable)
         groups = defaultdict(list)
         for variable in plain:
             if variable not in self.stems:
@@ -63,6 +72,9 @@ class Names:
         if variable.kind == "vector" and (starred := _STARRED.fullmatch(name)):
             if word == "solution" or starred[1] in (*self._spans, "x"):
                 return f"{starred[1]}_star"
+        formula = self._lines[variable][0].formula
+        if word == "declare" and not name and formula.parts[0].keywords == ("of",):
+            return f"{formula.parts[1].variable.name}_T"
         return "x_star" if word == "solution" and not name else name
 
     def _choices(self, variable: Variable, *wishes: str) -> Iterator[str]:
@@ -80,15 +92,15 @@ class Names:
         self.taken.add(name)
         return name
 
-    def _sequence(self, variable: Variable, plain: list[Variable]) -> None:
+    def _sequence(self, variable: Variable) -> None:
         name = self._give(variable, stem_of(variable.name), variable.name)
         indices = [line.target.parts[-1] for line in self._lines[variable] if line.target]
         first, last = (replaced(indices[end], {k: ends[end] for k, *ends in self._loops}) for end in (0, -1))
         shift = ZERO
-        if variable.role in ("assigned", "argument"):
+        if variable.role in SIMPLE:
             if variable.index is not None and not collected(variable.index - indices[0]).varies():
                 shift = collected(variable.index - indices[0])
-            elif first == ZERO and any(self._wanted(other) in (f"{name}0", f"{name}_0") for other in plain):
+            elif first == ZERO and name in self._started:
                 shift = ONE  # it follows the point that the user calls x0
         self.shifts[variable] = shift
         self._spans[name] = [collected(first + shift), collected(last + shift)]
@@ -97,14 +109,15 @@ class Names:
         """The values that one name has had. Several are numbered, and go on from a sequence of that name."""
         numbered = _NUMBERED.fullmatch(name) if variables[0].kind in ("vector", "form") else None
         for variable in variables:
-            if variable.index is not None and variable.index.word == "exact":
+            if variable.index is not None and not variable.index.varies():
                 if self._place(variable, variable.name, variable.index):
                     continue
             elif numbered and self._place(variable, numbered[1], number(int(numbered[2]))):
                 continue
             elif name and not numbered and (len(variables) > 1 or stem_of(name) in self._spans):
                 stem = stem_of(name)
-                if variable.kind != "function" and not name.endswith("_star") and self._follows(variable, stem):
+                is_member = variable.kind != "function" and variable.role != "result"
+                if is_member and not name.endswith("_star") and self._follows(variable, stem):
                     if self._place(variable, stem, self._spans[stem][1] + 1 if stem in self._spans else ZERO):
                         continue
             is_start = numbered and numbered[2] == "0" and numbered[1] in self._spans

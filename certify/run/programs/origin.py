@@ -16,11 +16,11 @@ from typing import Any
 
 from ...model.problem import PEP
 from ..loader import Session
-from ..targets import BuiltProblem, Method, PythonFunction, ScriptFunction, Target
+from ..targets import BuiltProblem, CatalogueMethod, PythonFunction, ScriptFunction, Target
 from .terms import Unknown
 
-_PACKAGE = __name__.partition(".")[0]
-_READABLE = (f"{_PACKAGE}.methods", f"{_PACKAGE}.model.steps", "PEPit.examples", "PEPit.primitive_steps")
+PACKAGE = __name__.partition(".")[0]
+_READABLE = (f"{PACKAGE}.methods", f"{PACKAGE}.model.steps", "PEPit.examples", "PEPit.primitive_steps")
 _INSTALLED = (sysconfig.get_path("stdlib"), "<frozen")
 
 
@@ -50,14 +50,14 @@ def capture(problem: PEP, target: Target, parameters: Mapping[str, Any], session
     frames: list[Frame] = []
     for frame, line in walk_stack(sys._getframe()):
         name = frame.f_globals.get("__name__") or ""
-        if name == f"{_PACKAGE}.run.runner" and frame.f_code.co_name == "answer":
+        if name == f"{PACKAGE}.run.runner" and frame.f_code.co_name == "answer":
             frames.clear()  # those were the caller's
-        elif name == f"{_PACKAGE}.run.runner" and not isinstance(target, BuiltProblem):
+        elif name == f"{PACKAGE}.run.runner" and not isinstance(target, BuiltProblem):
             break
         elif is_readable(name, frame.f_code.co_filename):
             variables = {key: x[:] if type(x) is list else x for key, x in list(frame.f_locals.items())}
             frames.insert(0, Frame(frame.f_code, line, variables, dict(frame.f_globals)))
-    function = target.builder.function if isinstance(target, Method) else None
+    function = target.builder.function if isinstance(target, CatalogueMethod) else None
     if isinstance(target, PythonFunction):
         function = target.function
     elif isinstance(target, ScriptFunction):
@@ -70,7 +70,7 @@ def capture(problem: PEP, target: Target, parameters: Mapping[str, Any], session
 
 def is_readable(module: str, filename: str) -> bool:
     """Whether code is read line by line. Other code is a library's, and is known by its name or not at all."""
-    if module.partition(".")[0] in (_PACKAGE, "PEPit"):
+    if module.partition(".")[0] in (PACKAGE, "PEPit"):
         return module.startswith(_READABLE)
     return not filename.startswith(_INSTALLED) and "-packages" not in filename
 

@@ -15,7 +15,7 @@ from ...model.algebra import null_expression, null_point
 from ...numbers.convert import exact, is_infinite, is_number
 from .draft import Draft
 from .lists import MOST_ITEMS, Items
-from .origin import Frame, definition, is_readable
+from .origin import PACKAGE, Frame, definition, is_readable
 from .terms import ZERO, Term, Unknown, number
 
 
@@ -61,10 +61,14 @@ class Instance:
 
     real: Any = None
     attributes: dict[str, Any] = field(default_factory=dict)
-    is_problem: bool = False
 
 
 INFINITY = Library("inf")
+# The format has words for these. The other steps are read from their source, like a user's own.
+_WORDED_STEPS = [
+    f"{name}_step"
+    for name in "proximal shifted_optimization linear_optimization bregman_gradient bregman_proximal exact_linesearch".split()
+]
 
 
 class Lifter:
@@ -86,7 +90,7 @@ class Lifter:
             if len(value) > MOST_ITEMS:
                 return Unknown(f"{name} is too long")
             items = Items.of(self.draft, map(self, value))
-            items.name, items.is_array = name, hasattr(value, "ndim")
+            items.name, items.depth, items.is_array = name, -1 if name else items.depth, hasattr(value, "ndim")
             return items
         if type(value) is dict:
             return {key: self(x, key) for key, x in value.items() if isinstance(key, str)}
@@ -111,6 +115,9 @@ class Lifter:
             return Bound(self(value.func), tuple(map(self, value.args)), keywords)
         while "__wrapped__" in getattr(value, "__dict__", ()) and not isinstance(value, type):
             value = value.__wrapped__
+        is_ours = str(getattr(value, "__module__", "")).partition(".")[0] in (PACKAGE, "PEPit")
+        if is_ours and getattr(value, "__name__", "") in _WORDED_STEPS:
+            return Library(value.__name__)
         if isinstance(value, FunctionType) and is_readable(value.__module__ or "", value.__code__.co_filename):
             return self._closure(value)
         if _is_users(value) or (not isinstance(value, (type, ModuleType)) and _is_users(type(value))):

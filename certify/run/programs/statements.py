@@ -84,7 +84,13 @@ class Reader(Expressions):
                 scope.variables[wanted.vararg.arg] = tuple(arguments[len(names) :])
             if wanted.kwarg:
                 scope.variables[wanted.kwarg.arg] = {key: x for key, x in keywords.items() if key not in known}
-            return self.body(node)
+            result = self.body(node)
+            if isinstance(result, Term) and isinstance(node, ast.FunctionDef):
+                if result.kind == "form" or (result.kind == "number" and result.variable and not result.variable.name):
+                    result = self.bound(result, node.name)
+                    if result.variable and result.variable.name == node.name:
+                        result.variable.role = "result"
+            return result
 
     def body(self, node: ast.FunctionDef | ast.Lambda | ast.Module) -> Any:
         return self.value(node.body) if isinstance(node, ast.Lambda) else self.block(node.body)[1]
@@ -153,6 +159,9 @@ class Reader(Expressions):
                 return "return", None
             case ast.For(target, items, body):
                 return self.loop(node, target, self.value(items), lambda: self.block(body))[0]
+            case ast.While(ast.Compare(_, [ast.Lt() | ast.LtE()], [_])) if not self.written_out(node):
+                self._counted(node)
+                return _END
             case ast.While(test, body):
                 return self._passes(node, iter(lambda: holds(self.value(test)), False), lambda _: self.block(body))[0]
             case ast.FunctionDef(name):
@@ -239,7 +248,8 @@ class Reader(Expressions):
             _, results = self.loop(clause, clause.target, items, one)
         if isinstance(results, Items):
             found = results.view(results.length, lambda get, k: get(k)[0])
-            found.first = results.first
+            found.first, item = results.first, found.get(Variable("number", "counter")())
+            found.member = item if isinstance(item, Term) and item.variable else None
             return found
         return Items.of(self.draft, [value for group in results for value in unpacked(group)])
 
@@ -248,6 +258,30 @@ class Reader(Expressions):
         if isinstance(items, Items) and not self.written_out(node):
             return _END, self._kept(node, target, items, one)
         return self._passes(node, iter(unpacked(items)), lambda item: (self.assign(target, item), one())[1])
+
+    def _counted(self, node: Any) -> None:
+        """`while k < n` and `while len(x) < n` are loops over a range, if each pass adds 1 on the left."""
+        left, is_strict = node.test.left, isinstance(node.test.ops[0], ast.Lt)
+        uneven = self.located(Unknown("this loop does not count its passes"), node)
+        uneven.loop = node
+        target = left if isinstance(left, ast.Name) else ast.copy_location(ast.Name("_"), left)
+        start, limit = self.value(left), self.value(node.test.comparators[0])
+
+        def one() -> Exit:
+            before, how = self.value(left), self.block(node.body)
+            if self.value(left) != collected(as_term(before) + 1) or self.value(node.test.comparators[0]) != limit:
+                self.draft.add(None, lost(uneven))
+            return how
+
+        start = (
+            getattr(start, "variable", None) and start.variable.role == "assigned" and start.variable.formula or start
+        )
+        try:
+            integer(start), integer(limit)
+        except Unknown:
+            self.draft.add(None, lost(uneven))
+        self._kept(node, target, self.functions.range_(start, as_term(limit) + (not is_strict)), one)
+        self.scope.variables[target.id] = as_term(limit) + (not is_strict)
 
     def _passes(self, node: ast.AST, items: Iterator[Any], one: Callable[[Any], Exit]) -> tuple[Exit, Any]:
         results, scope, changing = list[Any](), self.scope, self.scope.changing
@@ -277,7 +311,7 @@ class Reader(Expressions):
         before = {name: x.open() for name, x in lists.items()}
         for name in filter(filled.get, lists):
             lists[name].length = collected(as_term(before[name].length) + k - first)
-        own = _changed(target)[0]
+        own = [part.id for part in ast.walk(target) if isinstance(part, ast.Name)]
         starts = {
             name: scope.variables[name] for name in names if name in scope.variables and name not in (*own, *lists)
         }
@@ -305,7 +339,6 @@ class Reader(Expressions):
                 x.spoil(stale)
                 continue
             x.length = moved(x.length, {k: last})
-            x.length = collected(x.length) if isinstance(x.length, Term) else x.length
             x.start(before[name], k, first)
         read = {part for x in every(line.body) for part in x.formula.walk()}
         read |= {part for end in ends.values() for x in _leaves(end) if isinstance(x, Term) for part in x.walk()}

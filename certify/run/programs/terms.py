@@ -6,6 +6,7 @@ import ast
 import operator
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, Literal
 
 from flint import fmpq
@@ -14,6 +15,8 @@ from ...kernel.errors import CertifyError
 from ...kernel.numbers import Number
 from ...kernel.parser import parse
 
+# Variables with these roles are defined by one statement of the source. The others are sequences, or are given.
+SIMPLE = ("assigned", "argument", "result")
 Kind = Literal["number", "vector", "form", "function", "condition"]
 UNNAMED = 1000  # as a depth of calls, so that any name is preferred
 _EXACT: dict[str, Callable[..., Any]] = {
@@ -37,7 +40,7 @@ class Variable:
     """`depth` is that of the call whose name it has, and `formula` its definition if it has just one."""
 
     kind: Kind
-    role: Literal["assigned", "argument", "parameter", "counter", "carried", "list"] = "assigned"
+    role: Literal["assigned", "argument", "result", "parameter", "counter", "carried", "list"] = "assigned"
     name: str = ""
     depth: int = UNNAMED
     formula: Term | None = None
@@ -48,13 +51,25 @@ class Variable:
         return Term("at", (self, *map(collected, indices)), self.kind)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Term:
     """`word` is an operator, a word of the format, "exact" for a number, or "at" for a variable with its indices."""
 
     word: str
     parts: tuple[Any, ...] = ()
-    kind: Kind = field(default="number", compare=False)
+    kind: Kind = "number"
+
+    @cached_property
+    def _key(self) -> tuple[Any, ...]:
+        """Irrational and symbolic numbers are not compared, for that is slow and may be undecided."""
+        is_hard = self.word == "exact" and not isinstance(self.parts[0], fmpq)
+        return self.word, id(self.parts[0]) if is_hard else self.parts
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Term) and self._key == other._key
+
+    def __hash__(self) -> int:
+        return hash(self._key)
 
     def __add__(self, other: Term | int) -> Term:
         return operation("+", self, as_term(other))
@@ -120,7 +135,7 @@ def operation(word: str, a: Term, b: Term) -> Term:
     x, y, kind = _whole(a), _whole(b), b.kind if a.kind == "number" else a.kind
     if word in "+-*" and x is not None and y is not None:
         return Term("exact", (fmpq(_EXACT[word](x, y)),), kind)
-    if y == (0 if word in "+-" else 1):
+    if y == (0 if word in "+-" else 1) or (word, x) == ("^", 1):
         return a
     if word in "+-" and x == 0:
         return b if word == "+" else -b
@@ -152,14 +167,19 @@ def collected(term: Term) -> Term:
     return total
 
 
+def is_linear(term: Term) -> bool:
+    """Whether it is a sum of whole multiples of numbers that have names."""
+    parts = _weights(term, 1, {}) if term.kind == "number" else [term]
+    return all(part == ONE or (part.kind == "number" and part.word == "at" and not part.parts[1:]) for part in parts)
+
+
 def rewritten(term: Term, rule: Callable[[Term], Term | None]) -> Term:
     """Applies the rule from the leaves up."""
     parts = tuple(rewritten(part, rule) if isinstance(part, Term) else part for part in term.parts)
     if any(map(operator.is_not, parts, term.parts)):
         term = parts[0](*parts[1:]) if term.word == "at" else Term(term.word, parts, term.kind)
-        if term.word in ("+", "-") and term.kind == "number":
-            if all(part == ONE or (part.word == "at" and not part.parts[1:]) for part in _weights(term, 1, {})):
-                term = collected(term)
+        if term.word in ("+", "-") and is_linear(term):
+            return collected(term)
     return rule(term) or term
 
 

@@ -9,9 +9,9 @@ from contextlib import suppress
 from .draft import ANSWERS, Line, every, holds
 from .modelling import STEPS, declarations, is_free
 from .names import stem_of
-from .terms import Term, Unknown, Variable, collected, integer, number, replaced, rewritten
+from .terms import SIMPLE, Term, Unknown, Variable, collected, integer, number, replaced, rewritten
 
-SHORT_FORMULA = 5  # symbols of a number that a helper is given, for which a name is not worth a line
+SHORT_FORMULA = 3  # symbols of a number that a helper is given, for which a name is not worth a line
 LONG_FORMULA = 25  # symbols of a helper's formula that keeps its line even if it is used once
 _SAMPLING = (*ANSWERS, "ask", "subgradient", "sample")
 
@@ -93,22 +93,27 @@ def _blocks(lines: list[Line]) -> list[list[Line]]:
 def _rename_one(lines: list[Line]) -> bool:
     """After `x[k + 1] = t[k]`, what defined t[k] defines x[k + 1]. Of several copies, one with t's stem is first."""
     choices, uses = [], _uses(lines)
+    copies = (x for x in every(lines) if x.target and x.formula.variable and x.formula.variable.role == "carried")
+    lagging = {x.target.variable for x in copies if x.target and x.target.varies()}  # as `old` after `old = x`
     for block in _blocks(lines):
         defined = {line.target for line in every(block)}
         for line in block:
             old = line.formula.variable
-            if line.target and old and old.role in ("assigned", "argument") and line.formula in defined:
+            if line.target and old and old.role in SIMPLE and line.formula in defined:
                 new = line.target.variable
                 is_namesake = stem_of(old.name) == stem_of(new.name)
                 is_constant = not line.formula.parts[1:] and (old.kind != "vector" or _is_solution(old))
                 if is_namesake or not is_constant or (uses[old] == 1 and not _is_solution(old)):
-                    choices.append(((not is_namesake, new.role != "carried"), line.formula, line.target))
+                    choices.append(
+                        ((not is_namesake, new.role != "carried", new in lagging), line.formula, line.target)
+                    )
     if not choices:
         return False
     _, source, target = min(choices, key=lambda choice: choice[0])
     old, new = source.variable, target.variable
     if not new.name or (old.depth < 0 <= new.depth and source.parts[1:]):
         new.name, new.depth = stem_of(old.name) if target.parts[1:] else old.name, old.depth
+    new.attributes.setdefault("began as", old.name)
     if new.role == "assigned":
         new.formula = old.formula if is_free(old) else new.formula
     _substitute(lines, {old: _as_function(source, target)})
@@ -122,26 +127,26 @@ def _is_solution(variable: Variable) -> bool:
 def _inline(lines: list[Line]) -> bool:
     """Writes the formula in place of a name that says little. The point of a sample keeps its name."""
     uses, rules = _uses(lines), dict[Variable, Callable[..., Term]]()
+    inside: set[Variable] = set()  # of the formulas that are moved. Their turn comes in the next round.
     terms = [part for line in every(lines) for part in line.formula.walk()]
     points = {term.parts[1].variable for term in terms if term.word in _SAMPLING}
     points |= {part.variable for term in terms if term.word == "becomes" for part in term.parts}
-    claimed = {term.parts[0].variable for term in terms if term.word == "claim"}
+    claims = [term.parts[0] for term in terms if term.word == "claim"]
+    claimed = {x.variable for c in claims for x in c.walk() if x.variable and (x is c or x.variable.role == "argument")}
     for variable, (line, *others) in _definitions(lines).items():
-        if others or not line.target or variable.role not in ("assigned", "argument") or is_free(variable):
+        if others or not line.target or variable.role not in SIMPLE or is_free(variable):
             continue
         size, is_once = sum(1 for part in line.formula.walk() if part.kind == variable.kind), uses[variable] == 1
         if variable.kind == "number":
             is_minor = (variable.role == "argument" and size <= SHORT_FORMULA) or (is_once and variable in claimed)
             is_minor |= is_once and (not variable.name or (variable.depth > 0 and bool(line.target.parts[1:])))
         else:
-            is_minor = is_once and variable.depth > 0 and size <= LONG_FORMULA and variable not in points
+            is_minor = is_once and variable.depth > 0 and variable not in points and variable.role != "result"
+            is_minor &= sum(1 for _ in line.formula.walk()) <= LONG_FORMULA
         is_trivial = line.formula.word in ("at", *ANSWERS) and variable not in points
         if (is_minor or is_trivial) and not any(other in rules for other in _mentions(line)):
-            if not any(
-                variable in _mentions(other)
-                for other in every(lines)
-                if other.target and other.target.variable in rules
-            ):
+            if variable not in inside:
+                inside.update(_mentions(line))
                 rules[variable] = _as_function(line.target, line.formula)
     _substitute(lines, rules)
     return bool(rules)
