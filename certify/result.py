@@ -89,7 +89,7 @@ class Result:
     symbols: Sequence[Any] = ()
     all: Sequence[Result] = ()
     sources: Mapping[str, str] = field(default_factory=dict)
-    trace: Sequence[str] = ()
+    trace: list[str] = field(default_factory=list)
 
     @property
     def theorem(self) -> Theorem | None:

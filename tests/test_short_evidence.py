@@ -131,7 +131,9 @@ def test_a_short_best_proof_needs_no_second(searched):
 
 def test_a_linear_operator_is_used_at_few_vectors(searched):
     outcome = searched(extragradient(1, operators.SkewSymmetricLinearOperator), "5/4")
-    matrices = [m.weight for m in checked(outcome.content, outcome.content.short_proof).multipliers if len(m.weight) > 1]
+    matrices = [
+        m.weight for m in checked(outcome.content, outcome.content.short_proof).multipliers if len(m.weight) > 1
+    ]
     assert [len(rank_one_terms(weight)) for weight in matrices] in ([1], [2])
 
 

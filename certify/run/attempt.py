@@ -28,6 +28,7 @@ from .targets import Target
 
 if TYPE_CHECKING:
     from ..sdp.answer import Floats
+    from .stating import Source
 
 CLAIM, CLOSED_FORM = "the claim", "the closed form"
 
@@ -98,6 +99,16 @@ def solve(problem: PEP, claim: Number | None, options: Options) -> Outcome:
     return outcome
 
 
+def with_claim(outcome: Outcome, claim: Number, options: Options) -> Outcome:
+    """For a claim that came after the search."""
+    from ..search.point.loose import short_proof
+
+    content = outcome.content
+    return replace(
+        outcome, content=content and replace(content, claim=claim, short_proof=short_proof(content, claim, options))
+    )
+
+
 def find_rate(method: PEP, options: Options) -> Outcome:
     from ..search import lyapunov
 
@@ -129,11 +140,13 @@ def _dual(floats: Floats, index: int, size: int, is_matrix: bool) -> Any:
     return weight.reshape(size, size) if is_matrix else weight.item()
 
 
-def conclude(outcome: Outcome, blank: Result, options: Options) -> Result:
+def conclude(outcome: Outcome, blank: Result, options: Options, source: Source | None) -> Result:
     """`blank`, with as much of the outcome as the kernel accepts."""
     options.progress("checking the certificate")
     notes = list(outcome.notes)
-    certificate = _accepted(outcome.content, notes) if outcome.content else None
+    certificate = _accepted_as_program(outcome.content, source, options, notes) if outcome.content and source else None
+    if outcome.content and not certificate:
+        certificate = _accepted(outcome.content, notes)
     value = float(outcome.floats.value) if outcome.floats else math.nan
     result = replace(
         blank, certificate=certificate, solver=outcome.solver, pepit_tau=value if math.isfinite(value) else None
@@ -150,13 +163,34 @@ def conclude(outcome: Outcome, blank: Result, options: Options) -> Result:
     return result
 
 
+def _accepted_as_program(content: Content, source: Source, options: Options, notes: list[str]) -> Certificate | None:
+    """None if no program was found of which the kernel says as much. The statement is then written out."""
+    from ..proof.primal import realisable
+
+    try:
+        for restated in source.restated(content, options.trace):
+            refusals: list[str] = []
+            certificate = _accepted(restated, refusals)
+            if refusals or certificate is None:
+                options.trace(f"program: {refusals[0]}")
+            elif certificate.theorem.realisable or not (
+                content.witness and realisable(content.statement, content.witness)
+            ):
+                return certificate
+    except Exception as fault:  # the proof does not depend on this, and must not be lost to it
+        notes.append(
+            f"a fault in certify kept the theorem from being stated in your symbols; please report it: {fault!r}"
+        )
+    return None
+
+
 def _accepted(content: Content, notes: list[str]) -> Certificate | None:
     try:
         certificate = Certificate(write(content))
         certificate.theorem  # noqa: B018 - this runs the kernel
         return certificate
     except CertifyError as error:
-        if content.claim is None:
+        if content.claim is None or content.program:
             notes.append(f"the kernel rejected the proof that was found: {error}")
             return None
         without_claim = _accepted(replace(content, claim=None, short_proof=None), notes)

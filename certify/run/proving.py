@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 from ..kernel.errors import InputError
 from ..kernel.numbers import Number
@@ -12,9 +13,12 @@ from ..numbers import values
 from ..numbers.convert import noting_rounded
 from ..result import Result
 from ..search.outcome import Options, Outcome
-from .attempt import CLOSED_FORM, Request, as_text, conclude, find_rate, read_claim, solve
+from .attempt import CLOSED_FORM, Request, as_text, conclude, find_rate, read_claim, solve, with_claim
 from .runner import Execution, closed_form, current
 from .targets import BuiltProblem
+
+if TYPE_CHECKING:
+    from .stating import Source
 
 
 def prove(request: Request) -> list[Result]:
@@ -60,6 +64,7 @@ class _Finding:
 
     outcome: Outcome
     blank: Result
+    source: Source | None
     result: Result | None = None
 
 
@@ -84,8 +89,9 @@ class _AtPoint:
         request, run, trace = self.request, self.run, list[str]()
         with request.working("building the problem", trace) as options, noting_rounded() as rounded:
             if request.is_lyapunov:
-                closed, shown, outcome = None, None, find_rate(problem, options)
+                closed, shown, source, outcome = None, None, None, find_rate(problem, options)
             else:
+                source = run.source(problem, request)
                 closed, shown = closed_form(problem)
                 outcome = solve(problem, closed if self.claim is None else self.claim, options)
             run.rounded.update(rounded)
@@ -95,8 +101,8 @@ class _AtPoint:
             blank.theoretical_tau, blank.rounded, blank.sources = shown, as_text(run.rounded), run.session.sources
             may_wait = request.target.may_return() and closed is None and not request.is_lyapunov
             # Only a listener can use a result that may yet be replaced, and checking it takes time.
-            result = conclude(outcome, blank, options) if request.listener or not may_wait else None
-        self.waiting = _Finding(outcome, blank, result)
+            result = conclude(outcome, blank, options, source) if request.listener or not may_wait else None
+        self.waiting = _Finding(outcome, blank, source, result)
         if not may_wait:
             self._settle()
         elif result and request.listener:
@@ -108,11 +114,11 @@ class _AtPoint:
         if (found := self.waiting) is None:
             return
         if closed is not None and found.blank.claimed is None:
-            content = found.outcome.content and replace(found.outcome.content, claim=closed)
-            found = _Finding(replace(found.outcome, content=content), replace(found.blank, claimed=CLOSED_FORM))
+            outcome = with_claim(found.outcome, closed, self.request.options)
+            found = _Finding(outcome, replace(found.blank, claimed=CLOSED_FORM), found.source)
         if found.result is None:
-            with self.request.working("checking the certificate", []) as options:
-                found.result = conclude(found.outcome, found.blank, options)
+            with self.request.working("checking the certificate", found.blank.trace) as options:
+                found.result = conclude(found.outcome, found.blank, options, found.source)
         self.waiting = None
         self.latest = found.result if shown is None else replace(found.result, theoretical_tau=shown)
         self.add(self.latest)

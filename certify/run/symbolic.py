@@ -13,6 +13,7 @@ from typing import Any
 from ..kernel.certificate import Content
 from ..kernel.errors import InputError, Undecided
 from ..kernel.numbers import Number, is_parametric
+from ..kernel.ranges import Facts, enter
 from ..kernel.statement import Statement
 from ..model.build import Model
 from ..model.problem import PEP
@@ -26,6 +27,7 @@ from . import watch
 from .attempt import Request, as_text, conclude, read_claim
 from .loader import turn
 from .runner import Execution, closed_form, setting
+from .stating import Source
 from .targets import BuiltProblem
 
 StatementAndClaim = tuple[Statement, Number | None]
@@ -51,7 +53,7 @@ def prove_over_range(request: Request, rounded: dict[float, Number], add: Callab
                 note = f"{blank.claimed} has a maximum or a branch that is not the same on the whole range: split it"
                 outcome = replace(outcome, notes=[*outcome.notes, note])
             outcome = replace(outcome, notes=[*problems.notes.get(problems.index, ()), *outcome.notes])
-            result = conclude(outcome, blank, options)
+            result = conclude(outcome, blank, options, problems.source(outcome.content))
         add(result)
 
 
@@ -110,7 +112,8 @@ class RangeProblems:
         comparisons(self.conditions)  # a malformed one is the first thing to report
         if not names:
             raise InputError("the range leaves no parameter symbolic: drop its conditions, or a value that they name")
-        self.target, self.claim, self.rounded = request.target, request.claim, rounded
+        self.request, self.target, self.claim, self.rounded = request, request.target, request.claim, rounded
+        self._sources: dict[bool, Source | None] = {}  # of the latest run with symbols, and of the latest without
         self.index, self.count, self.has_closed_form = 0, 0, False
         # A name that the target does not take may serve only to give other values, as q does in mu=q*L.
         used = values.mentioned(list(given.values()))
@@ -149,8 +152,15 @@ class RangeProblems:
                 raise
             return statement, None
 
+    def source(self, content: Content | None) -> Source | None:
+        if not (content and content.range and content.range.only_at_point):
+            return self._sources.get(True)
+        self.build(enter(content.range, Facts()))
+        return self._sources.get(False)
+
     def _problems(self, parameters: Mapping[str, Any], stand_in: float) -> list[StatementAndClaim]:
         found: list[StatementAndClaim] = []
+        is_symbolic = any(map(is_parametric, values.numeric(parameters).values()))
 
         def record(problem: PEP) -> float:
             for failure in run.session.failures:  # the code caught it, and took a path that no value would take
@@ -160,6 +170,8 @@ class RangeProblems:
                     "over a range, problems must come in a fixed order: use ThreadPoolExecutor for threads"
                 )
             self.notes.setdefault(len(found), {}).update(dict.fromkeys(run.session.notes()))
+            if len(found) == self.index:
+                self._sources[is_symbolic] = run.source(problem, self.request)
             found.append((Model(problem).statement, closed_form(problem)[0]))
             return stand_in
 
