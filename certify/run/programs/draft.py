@@ -75,7 +75,13 @@ class Draft:
     def define(self, formula: Term, name: str = "", role: Any = "assigned") -> Term:
         """As `new`, but the same formula gives the same variable. A number must have the same name too."""
         key = name if formula.kind == "number" else "", formula
-        if not any(key in known for known in self._known):
+        is_constant = formula.kind == "number" and not any(
+            x.variable and (x.parts[1:] or x.varies()) for x in formula.walk()
+        )
+        if is_constant and key not in self._known[0]:  # before the loops that are open
+            self._known[0][key] = Variable("number", role, formula=formula)()
+            self.blocks[0].append(Line(self._known[0][key], formula))
+        elif not any(key in known for known in self._known):
             self._known[-1][key] = self.new(formula, role)
         return next(known[key] for known in self._known if key in known)
 

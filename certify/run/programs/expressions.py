@@ -6,18 +6,21 @@ import ast
 import builtins
 import dataclasses
 import inspect
+import itertools
 from collections.abc import Callable, Mapping
 from typing import Any
 
 from ...kernel.parser import parse
+from ...numbers.recognise import NotFound
 from .draft import ANSWERS, Draft, compared, holds, lost
 from .library import Functions, combined, sliced
 from .lists import Items
 from .modelling import Modelling, unpacked
 from .origin import Origin
 from .scopes import INFINITY, Bound, Closure, Instance, Library, Lifter, Scope
-from .terms import SIMPLE, Term, Unknown, as_term, collected, integer, is_linear, number
+from .terms import ONE, SIMPLE, ZERO, Term, Unknown, as_term, collected, integer, is_linear, number
 
+MOST_EXPRESSIONS = 100_000  # in loops that are written out, these take about a second
 OPERATORS: dict[type, str] = {
     **{ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/", ast.Pow: "^", ast.FloorDiv: "//", ast.Mod: "%"},
     **{ast.BitAnd: "&", ast.BitOr: "|", ast.LShift: "<<", ast.RShift: ">>"},
@@ -47,6 +50,7 @@ class Expressions:
     def __init__(self, origin: Origin) -> None:
         self.origin, self.draft = origin, Draft()
         self.lift, self.functions = Lifter(self.draft), Functions(self.draft)
+        self._count = itertools.count()
         self.modelling, self.scope = Modelling(self.draft, origin), Scope("")
 
     trusts_no_list = False  # for where a library has changed a list in place
@@ -64,6 +68,8 @@ class Expressions:
         return unknown
 
     def value(self, node: ast.expr | None) -> Any:
+        if next(self._count) > MOST_EXPRESSIONS:
+            raise NotFound("with its loops written out, the code is too long to read")
         try:
             return None if node is None else self._value(node)
         except Unknown as unknown:
@@ -110,7 +116,7 @@ class Expressions:
             case ast.Dict(keys, values) if None not in keys:
                 entries = dict(zip(map(self.value, keys), map(self.value, values)))
                 if entries and all(isinstance(key, str) for key in entries):
-                    return entries
+                    return {key: self.bound(x, key) for key, x in entries.items()}
                 cells = {integer(key): (key, x) for key, x in entries.items()}
                 return Items(self.draft, number(len(cells)), cells=cells)
             case ast.ListComp(element, clauses) | ast.GeneratorExp(element, clauses):
@@ -154,6 +160,8 @@ class Expressions:
         for side in (a, b):
             if isinstance(side, Unknown):
                 raise side
+        if b is None and isinstance(a, Term) and a.varies() and a.variable:
+            return a.variable.attributes.get("is None", False)
         if relation is ast.In:
             return any(holds(self._compared(ast.Eq, a, item)) for item in unpacked(b))
         if relation is ast.Is or (relation is ast.Eq and not all(isinstance(x, (Term, bool)) for x in (a, b))):
@@ -270,7 +278,10 @@ class Expressions:
         if not isinstance(value, Term) or value.kind == "condition" or value.word in ANSWERS:
             return value
         if not value.variable:
-            if value.word == "exact" and (role == "argument" or value.kind != "number" or self.draft.counters):
+            is_unit = value in (ZERO, ONE)  # as an argument, it often makes a term vanish
+            if value.word == "exact" and (
+                (role == "argument" and is_unit) or value.kind != "number" or self.draft.counters
+            ):
                 return value
             if value.varies() and is_linear(value):  # such as k + 1
                 return collected(value)

@@ -55,7 +55,9 @@ class Names:
         starts = [*(v.name for v in plain), *(v.attributes.get("began as", "") for v in sequences)]
         self._started = {stem_of(name) for name in starts if name.endswith("0")}
         self._started |= {stem_of(variable.name) for variable in sequences if variable.role == "carried"}
-        for variable in sorted(sequences, key=lambda v: (stem_of(v.name) != v.name, v.role != "carried", v.depth)):
+        for variable in sorted(
+            sequences, key=lambda v: (self._size(v), stem_of(v.name) != v.name, v.role != "carried", v.depth)
+        ):
             self._sequence(variable)
         groups = defaultdict(list)
         for variable in plain:
@@ -75,7 +77,7 @@ class Names:
         formula = self._lines[variable][0].formula
         if word == "declare" and not name and formula.parts[0].keywords == ("of",):
             return f"{formula.parts[1].variable.name}_T"
-        return "x_star" if word == "solution" and not name else name
+        return "x_star" if word == "solution" and name in ("", "star", "opt", "sol", "solution") else name
 
     def _choices(self, variable: Variable, *wishes: str) -> Iterator[str]:
         names = [name for wish in wishes if (name := _ALLOWED.sub("", wish).strip("_")).isidentifier()]
@@ -92,8 +94,17 @@ class Names:
         self.taken.add(name)
         return name
 
+    def _size(self, variable: Variable) -> int:
+        return max(len(line.target.parts) for line in self._lines[variable] if line.target)
+
     def _sequence(self, variable: Variable) -> None:
-        name = self._give(variable, stem_of(variable.name), variable.name)
+        stem, size = stem_of(variable.name), self._size(variable)
+        stem = stem[0] if variable.role == "list" and re.fullmatch("[xyzgw]s", stem) else stem  # as in xs.append(x)
+        sizes = {self._size(other) for other in self.shifts if self.stems[other] == stem}
+        if sizes and size not in sizes:  # x[k, j] can stand beside x[k]
+            self.stems[variable], self.shifts[variable] = stem, ZERO
+            return
+        name = self._give(variable, stem, variable.name)
         indices = [line.target.parts[-1] for line in self._lines[variable] if line.target]
         first, last = (replaced(indices[end], {k: ends[end] for k, *ends in self._loops}) for end in (0, -1))
         shift = ZERO
@@ -125,7 +136,8 @@ class Names:
 
     def _follows(self, variable: Variable, stem: str) -> bool:
         order = list(self._lines)
-        return all(order.index(other) < order.index(variable) for other in self.shifts if self.stems[other] == stem)
+        namesakes = [other for other in self.shifts if stem_of(other.name) == stem]
+        return all(self.stems[other] == stem and order.index(other) < order.index(variable) for other in namesakes)
 
     def _place(self, variable: Variable, stem: str, index: Term) -> bool:
         """Makes it a member of the sequence with that stem, if that place is empty."""

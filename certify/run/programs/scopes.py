@@ -92,13 +92,15 @@ class Lifter:
             items = Items.of(self.draft, map(self, value))
             items.name, items.depth, items.is_array = name, -1 if name else items.depth, hasattr(value, "ndim")
             return items
+        if _is_users(type(value)):
+            return Instance(value)
         if type(value) is dict:
             return {key: self(x, key) for key, x in value.items() if isinstance(key, str)}
         if isinstance(value, (ModuleType, type)) or inspect.isroutine(value) or callable(value):
             return self._code(value)
         if is_number(value):
             return self._number(value, name)
-        is_own = isinstance(value, SimpleNamespace) or type(value).__name__ == "Namespace" or _is_users(type(value))
+        is_own = isinstance(value, SimpleNamespace) or type(value).__name__ == "Namespace"
         return Instance(value) if is_own else Unknown(f"{name or 'an object'} is made by code that is not read")
 
     def _number(self, value: Any, name: str) -> Any:
@@ -120,7 +122,7 @@ class Lifter:
             return Library(value.__name__)
         if isinstance(value, FunctionType) and is_readable(value.__module__ or "", value.__code__.co_filename):
             return self._closure(value)
-        if _is_users(value) or (not isinstance(value, (type, ModuleType)) and _is_users(type(value))):
+        if _is_users(value):
             return value if isinstance(value, type) else Instance(value)
         return Library(getattr(value, "__name__", ""))
 

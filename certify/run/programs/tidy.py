@@ -24,7 +24,7 @@ def tidied(lines: list[Line], drops_unused_subgradients: bool) -> list[Line]:
             if all(declared.kind.has_values for declared in declarations(line.formula.parts[0])):
                 line.target, line.formula = None, Term("ask", line.formula.parts)
     _keep_only(lines, lambda line: line.formula.word != "keep")
-    while _rename_one(lines) or _inline(lines) or _shift_one(lines):
+    while _rename_one(lines) or _inline(lines) or _shift_one(lines) or _continue_one(lines):
         pass
     needed = _needed_questions(lines)
     _keep_only(lines, lambda line: line.formula.word != "ask" or line in needed)
@@ -131,6 +131,7 @@ def _inline(lines: list[Line]) -> bool:
     terms = [part for line in every(lines) for part in line.formula.walk()]
     points = {term.parts[1].variable for term in terms if term.word in _SAMPLING}
     points |= {part.variable for term in terms if term.word == "becomes" for part in term.parts}
+    counts = {part.variable for term in terms if term.word == "through" for part in term.walk()}
     claims = [term.parts[0] for term in terms if term.word == "claim"]
     claimed = {x.variable for c in claims for x in c.walk() if x.variable and (x is c or x.variable.role == "argument")}
     for variable, (line, *others) in _definitions(lines).items():
@@ -140,6 +141,7 @@ def _inline(lines: list[Line]) -> bool:
         if variable.kind == "number":
             is_minor = (variable.role == "argument" and size <= SHORT_FORMULA) or (is_once and variable in claimed)
             is_minor |= is_once and (not variable.name or (variable.depth > 0 and bool(line.target.parts[1:])))
+            is_minor &= not (variable in counts and line.formula.word == "exact")
         else:
             is_minor = is_once and variable.depth > 0 and variable not in points and variable.role != "result"
             is_minor &= sum(1 for _ in line.formula.walk()) <= LONG_FORMULA
@@ -176,6 +178,22 @@ def _shift_one(lines: list[Line]) -> bool:
                 _keep_only(lines, lambda other: other not in repeated)  # noqa: B023
                 formula = line.formula
                 _substitute(lines, {variable: lambda *at: member(*at, line=Line(None, formula))})  # noqa: B023
+                return True
+    return False
+
+
+def _continue_one(lines: list[Line]) -> bool:
+    """A second loop that starts where the first has ended goes on with its sequence."""
+    ends: dict[Variable, Term] = {}
+    for line in lines:
+        if line.formula.word == "through":
+            k, _, last = line.formula.parts
+            ends |= {x.target.variable: replaced(x.target, {k: last}) for x in every(line.body) if x.target}
+        elif line.target and (old := line.formula.variable) and ends.get(old) == line.formula:
+            new, index = line.target.variable, line.target.parts[-1]
+            if old.role == new.role == "carried" and old.name == new.name:
+                offset = line.formula.parts[-1] - index
+                _substitute(lines, {new: lambda at: old(at + offset)})  # noqa: B023
                 return True
     return False
 

@@ -74,6 +74,7 @@ class _Writer:
         if word in _LEVELS:
             level = _LEVELS[word]
             left = level + (word == "^") - (level == 2 and parts[0].word == "negative")
+            left -= word == "*" and parts[0].word == "exact" and isinstance(parts[0].parts[0], fmpq)  # 3/2*g
             right = level + (word != "*" and (word != "+" or parts[1].word not in "+-"))
             sign = f" {word} " if level < 2 else word
             return self.text(parts[0], left) + sign + self.text(parts[1], right), level
