@@ -124,7 +124,7 @@ def _prove(arguments: argparse.Namespace) -> int:
 
 
 def _exit_code(result: Result, arguments: argparse.Namespace) -> int:
-    if arguments.claim is not None:
+    if arguments.claim is not None and result.claimed:  # a script's call of `lyapunov` has no claim
         return _verdict_code(result.verdict)
     theorem = result.theorem
     if theorem is None or theorem.status == "unknown" or report.point(theorem):

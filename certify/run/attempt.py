@@ -94,6 +94,8 @@ def solve(problem: PEP, claim: Number | None, options: Options) -> Outcome:
     from ..search.point import search
 
     outcome = search(model.statement, claim, options)
+    if not (outcome.content and outcome.content.upper) and (missed := model.missed_sum()):
+        outcome = replace(outcome, notes=[*outcome.notes, missed])
     problem.model, problem.floats = model, outcome.floats
     _leave_answer(model, outcome.floats)
     return outcome

@@ -134,9 +134,10 @@ class _Packer(cloudpickle.Pickler):  # type: ignore[misc]
     def reducer_override(self, value: Any) -> Any:
         kind = type(value)
         if kind is Exact:
-            return Exact, (value.number, value.is_from_rounded)
+            slots = {"is_numpy": value.is_numpy, "in_floats": value.in_floats}
+            return Exact, (value.number, value.is_from_rounded), (None, slots)
         if kind is Rounded:
-            return Rounded, (float(value), value.recipe, value.size)
+            return Rounded, (float(value), value.recipe, value.size), (None, {"is_numpy": value.is_numpy})
         if kind is Real:
             return parse, (exact_text(value),)
         if kind in _LOCKS:
