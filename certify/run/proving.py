@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
 
 from ..kernel.errors import InputError
 from ..kernel.numbers import Number
@@ -15,10 +14,8 @@ from ..result import Result
 from ..search.outcome import Options, Outcome
 from .attempt import CLOSED_FORM, Request, as_text, conclude, find_rate, read_claim, solve, with_claim
 from .runner import Execution, closed_form, current
+from .stating import Source, source_of
 from .targets import BuiltProblem
-
-if TYPE_CHECKING:
-    from .stating import Source
 
 
 def prove(request: Request) -> list[Result]:
@@ -91,7 +88,7 @@ class _AtPoint:
             if request.is_lyapunov:
                 closed, shown, source, outcome = None, None, None, find_rate(problem, options)
             else:
-                source = run.source(problem, request)
+                source = source_of(problem, run, request.claim) if options.readable else None
                 closed, shown = closed_form(problem)
                 outcome = solve(problem, closed if self.claim is None else self.claim, options)
             run.rounded.update(rounded)

@@ -11,7 +11,7 @@ from contextvars import Context, ContextVar
 from dataclasses import dataclass, field
 from itertools import takewhile
 from traceback import walk_tb
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 from flint import fmpq
 
@@ -27,9 +27,6 @@ from .attempt import Request
 from .loader import Session, new_session
 from .sources import at_line
 from .targets import Target, target_of
-
-if TYPE_CHECKING:
-    from .stating import Source
 
 T = TypeVar("T")
 
@@ -133,15 +130,6 @@ class Execution:
                 self.solved.append(problem)
                 self.rounded.update(self._rounded_so_far)
                 return self.solve(problem)
-
-    def source(self, problem: PEP, request: Request) -> Source | None:
-        """For the problem that is being answered, unless no one is to read its theorem."""
-        if not request.options.readable:
-            return None
-        from .programs import capture
-        from .stating import Source
-
-        return Source(capture(problem, self.target, self.parameters, self.session), request.claim)
 
     @contextmanager
     def answering(self) -> Iterator[None]:

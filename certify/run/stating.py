@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ..kernel import limits
 from ..kernel.certificate import Content
@@ -13,11 +13,15 @@ from ..kernel.numbers import Number, is_zero
 from ..kernel.ranges import Facts, enter
 from ..kernel.reader import class_named
 from ..kernel.unroll import unroll
+from ..model.problem import PEP
 from ..numbers import values
 from ..numbers.recognise import NotFound
 from ..numbers.spelling import normalised
 from ..proof.matching import match
-from .programs import Origin, programs_of
+from .programs import Origin, capture, programs_of
+
+if TYPE_CHECKING:
+    from .runner import Execution
 
 
 @dataclass(frozen=True)
@@ -53,6 +57,11 @@ class Source:
                 yield lines
             elif content.claim is not None and self.claim is None:
                 yield lines
+
+
+def source_of(problem: PEP, run: Execution, claim: Any) -> Source:
+    """To be called while the run waits for the problem's answer."""
+    return Source(capture(problem, run.target, run.parameters, run.session), claim)
 
 
 def _with_program(content: Content, lines: Sequence[str], names: dict[str, Number]) -> Content:

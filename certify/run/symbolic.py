@@ -27,7 +27,7 @@ from . import watch
 from .attempt import Request, as_text, conclude, read_claim
 from .loader import turn
 from .runner import Execution, closed_form, setting
-from .stating import Source
+from .stating import Source, source_of
 from .targets import BuiltProblem
 
 StatementAndClaim = tuple[Statement, Number | None]
@@ -113,7 +113,7 @@ class RangeProblems:
         if not names:
             raise InputError("the range leaves no parameter symbolic: drop its conditions, or a value that they name")
         self.request, self.target, self.claim, self.rounded = request, request.target, request.claim, rounded
-        self._sources: dict[bool, Source | None] = {}  # of the latest run with symbols, and of the latest without
+        self._sources: dict[bool, Source] = {}  # of the latest run with symbols, and of the latest without
         self.index, self.count, self.has_closed_form = 0, 0, False
         # A name that the target does not take may serve only to give other values, as q does in mu=q*L.
         used = values.mentioned(list(given.values()))
@@ -170,8 +170,8 @@ class RangeProblems:
                     "over a range, problems must come in a fixed order: use ThreadPoolExecutor for threads"
                 )
             self.notes.setdefault(len(found), {}).update(dict.fromkeys(run.session.notes()))
-            if len(found) == self.index:
-                self._sources[is_symbolic] = run.source(problem, self.request)
+            if len(found) == self.index and self.request.options.readable:
+                self._sources[is_symbolic] = source_of(problem, run, self.claim)
             found.append((Model(problem).statement, closed_form(problem)[0]))
             return stand_in
 
