@@ -39,7 +39,7 @@ def programs_of(origin: Origin) -> Iterator[list[str]]:
             for has_claim in (True, False):
                 try:
                     with noting_rounded():
-                        lines = _program(origin, start, way, has_claim)
+                        lines = _program(origin, start, way, has_claim, set())
                 except Unknown as unknown:
                     reasons.append(f"{unknown.place}: {unknown}" if unknown.place else str(unknown))
                 except RecursionError:
@@ -52,9 +52,8 @@ def programs_of(origin: Origin) -> Iterator[list[str]]:
         raise NotFound(reasons[-1 if len(origin.frames) < 2 else 1])
 
 
-def _program(origin: Origin, start: int, way: str, has_claim: bool) -> list[str]:
-    """A loop is written out if something that is needed could not be read in it."""
-    written_out: set[ast.AST] = set()
+def _program(origin: Origin, start: int, way: str, has_claim: bool, written_out: set[ast.AST]) -> list[str]:
+    """A loop is written out if the problem needs something that could not be read in it. A claim is not worth that."""
     while True:
         try:
             reader = Reader(origin, lambda loop: way == "loops written out" or loop in written_out)
@@ -64,6 +63,10 @@ def _program(origin: Origin, start: int, way: str, has_claim: bool) -> list[str]
         except Unknown as unknown:
             if unknown.loop is None or unknown.loop in written_out:
                 raise
+            if has_claim:
+                _program(origin, start, way, False, written_out)
+                if unknown.loop not in written_out:
+                    raise
             written_out.add(unknown.loop)
 
 
@@ -71,7 +74,7 @@ def _read(reader: Reader, origin: Origin, start: int, has_claim: bool) -> list[L
     node, scope = _entry(reader, origin, start)
     with reader.within(scope):
         result = reader.body(node)
-        problem = reader.modelling._problem
+        problem = reader.modelling.problem
         if problem is None or (origin.frames and reader.solved is None):
             raise Unknown("the problem is not built by code that can be read: build it where it is solved")
         reader.finish()

@@ -44,8 +44,10 @@ def holds(condition: Any) -> bool:
         raise condition
     if not isinstance(condition, Term):
         return bool(condition)
-    if condition.word in ("not", "and", "or"):
-        return {"not": lambda x: not any(x), "and": all, "or": any}[condition.word](map(holds, condition.parts))  # type: ignore[no-any-return, operator]
+    if condition.word == "not":
+        return not holds(condition.parts[0])
+    if condition.word in ("and", "or"):
+        return (all if condition.word == "and" else any)(map(holds, condition.parts))
     return bool(value_of(condition)) if condition.kind == "condition" else not value_of(compared("==", condition, ZERO))
 
 

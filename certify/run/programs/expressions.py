@@ -22,8 +22,17 @@ from .terms import ONE, SIMPLE, ZERO, Term, Unknown, as_term, collected, integer
 
 MOST_EXPRESSIONS = 100_000  # in loops that are written out, these take about a second
 OPERATORS: dict[type, str] = {
-    **{ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/", ast.Pow: "^", ast.FloorDiv: "//", ast.Mod: "%"},
-    **{ast.BitAnd: "&", ast.BitOr: "|", ast.LShift: "<<", ast.RShift: ">>"},
+    ast.Add: "+",
+    ast.Sub: "-",
+    ast.Mult: "*",
+    ast.Div: "/",
+    ast.Pow: "^",
+    ast.FloorDiv: "//",
+    ast.Mod: "%",
+    ast.BitAnd: "&",
+    ast.BitOr: "|",
+    ast.LShift: "<<",
+    ast.RShift: ">>",
 }
 _RELATIONS: dict[type, str] = {ast.Lt: "<", ast.LtE: "<=", ast.Eq: "==", ast.Gt: "<", ast.GtE: "<="}
 _OPPOSITES: dict[type, type] = {ast.NotEq: ast.Eq, ast.IsNot: ast.Is, ast.NotIn: ast.In}
@@ -240,7 +249,7 @@ class Expressions:
 
     def _library(self, name: str, arguments: list[Any], keywords: Mapping[str, Any]) -> Any:
         name = "place" if name == "_place" else name
-        if not name.startswith("_") and hasattr(Modelling, name):
+        if self.modelling.answers(name, arguments[0] if arguments else None):
             try:
                 return _applied(getattr(self.modelling, name), name, arguments, keywords)
             except Unknown as unknown:
@@ -251,7 +260,7 @@ class Expressions:
         try:
             return _applied(self.functions.named(name), name, arguments, keywords)
         except Unknown as unknown:
-            if name in ("append", "extend", "insert", "pop", "sort") and isinstance(arguments[0], Items):
+            if name in ("append", "extend", "insert", "pop", "sort") and arguments and isinstance(arguments[0], Items):
                 arguments[0].spoil(unknown)
             raise
 

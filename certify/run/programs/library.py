@@ -20,8 +20,12 @@ from .terms import ONE, ZERO, Term, Unknown, Variable, as_term, collected, integ
 _SAME = ("float", "exact", "float64", "totals", "tqdm", "Decimal", "sympify", "S", "nsimplify")
 # The format has no words for these, so they are worked out for the parameters of this run.
 _WHOLE: dict[str, Callable[..., int]] = {
-    **{"//": operator.floordiv, "%": operator.mod, "&": operator.and_, "|": operator.or_},
-    **{"<<": operator.lshift, ">>": operator.rshift, "bit_length": int.bit_length},
+    "//": operator.floordiv,
+    "%": operator.mod,
+    "&": operator.and_,
+    "|": operator.or_,
+    "<<": operator.lshift,
+    ">>": operator.rshift,
 }
 
 
@@ -180,8 +184,8 @@ class Functions:
         whole = integer(x)
         return number(whole.bit_length() - 1) if whole.bit_count() == 1 else Term("log", (x,)) / Term("log", (ONE + 1,))
 
-    def int_(self, x: Any) -> Term:
-        return x if as_term(x).varies() or self.is_integer_(x) else number(int(to_float(value_of(x))))  # type: ignore[no-any-return]
+    def int_(self, x: Any) -> Any:
+        return x if as_term(x).varies() or self.is_integer_(x) else number(int(to_float(value_of(x))))
 
     def is_integer_(self, x: Any) -> bool:
         return isinstance(value := value_of(as_term(x)), fmpq) and value.q == 1
@@ -201,9 +205,10 @@ class Functions:
     def append_(self, items: Any, value: Any) -> None:
         self.items(items).append(value)
 
-    def extend_(self, items: Items, values: Any) -> None:
+    def extend_(self, items: Any, values: Any) -> None:
         for value in unpacked(values):
-            items.append(value)
+            self.append_(items, value)
 
-    def reverse_(self, items: Items) -> None:
+    def reverse_(self, values: Any) -> None:
+        items = self.items(values)
         vars(items).update(vars(items.reversed()))

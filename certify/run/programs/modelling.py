@@ -45,16 +45,27 @@ def unpacked(value: Any) -> list[Any]:
 
 
 class Modelling:
-    """Each public method has the name and the parameters of the call that it stands for."""
+    """Each method stands for the call with its name and parameters, apart from `answers` and `complete`."""
 
     def __init__(self, draft: Draft, origin: Origin) -> None:
         self._draft, self._origin = draft, origin
-        self._problem: Instance | None = None
+        self.problem: Instance | None = None
+
+    def answers(self, name: str, owner: Any) -> bool:
+        """Whether a call with this name and first argument is one of ours, and not such as `np.gradient`."""
+        is_method = isinstance(owner, Term) or (owner is self.problem and name.startswith(("set_", "add_", "declare_")))
+        is_function = name in ("PEP", "Point", "Expression") or name.endswith("_step")
+        return (
+            (is_method or is_function)
+            and name not in ("answers", "complete")
+            and name[:1] != "_"
+            and name in vars(Modelling)
+        )
 
     def PEP(self) -> Instance:
         self._draft.keep_only_numbers()  # the rest belongs to an earlier problem
-        self._problem = Instance()
-        return self._problem
+        self.problem = Instance()
+        return self.problem
 
     def declare_function(self, _: Any, function_class: Any, reuse_gradient: Any = None, **given: Any) -> Term:
         name, of_class = given.pop("name", None), function_class.name if isinstance(function_class, Library) else ""
@@ -81,14 +92,18 @@ class Modelling:
     def declare_block_partition(self, *_: Any, **__: Any) -> None:
         raise Unknown("a program has no block partition")
 
-    def _complete(self) -> None:
+    def complete(self) -> None:
         """Some classes take a minimiser for granted."""
         lines = self._draft.blocks[0]
         solved = [line.formula.parts[0] for line in lines if line.formula.word == "solution"]
         for line in list(lines):
-            if line.formula.word == "declare" and issubclass(line.formula.parts[0].kind, NEED_MINIMISER):
-                if line.target and line.target not in solved:
-                    self.stationary_point(line.target)
+            if (
+                line.formula.word == "declare"
+                and issubclass(line.formula.parts[0].kind, NEED_MINIMISER)
+                and line.target
+                and (line.target not in solved)
+            ):
+                self.stationary_point(line.target)
 
     def named(self, item: Any, name: Any = None) -> Any:
         """The name is text, or the pieces of an f-string. In x_{t+1}, where t is no variable, t counts as 0."""

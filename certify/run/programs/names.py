@@ -71,9 +71,12 @@ class Names:
         name, word = variable.name, self._lines[variable][0].formula.word
         if variable.index is not None and variable.index.word == "exact":
             return f"{name}_{variable.index.parts[0]}".replace("-", "minus")
-        if variable.kind == "vector" and (starred := _STARRED.fullmatch(name)):
-            if word == "solution" or starred[1] in (*self._spans, "x"):
-                return f"{starred[1]}_star"
+        if (
+            variable.kind == "vector"
+            and (starred := _STARRED.fullmatch(name))
+            and (word == "solution" or starred[1] in (*self._spans, "x"))
+        ):
+            return f"{starred[1]}_star"
         formula = self._lines[variable][0].formula
         if word == "declare" and not name and formula.parts[0].keywords == ("of",):
             return f"{formula.parts[1].variable.name}_T"
@@ -128,9 +131,13 @@ class Names:
             elif name and not numbered and (len(variables) > 1 or stem_of(name) in self._spans):
                 stem = stem_of(name)
                 is_member = variable.kind != "function" and variable.role != "result"
-                if is_member and not name.endswith("_star") and self._follows(variable, stem):
-                    if self._place(variable, stem, self._spans[stem][1] + 1 if stem in self._spans else ZERO):
-                        continue
+                if (
+                    is_member
+                    and (not name.endswith("_star"))
+                    and self._follows(variable, stem)
+                    and self._place(variable, stem, self._spans[stem][1] + 1 if stem in self._spans else ZERO)
+                ):
+                    continue
             is_start = numbered and numbered[2] == "0" and numbered[1] in self._spans
             self._give(variable, f"{numbered[1]}_init" if numbered and is_start else name)
 

@@ -81,7 +81,7 @@ def _definitions(source: str) -> dict[tuple[str, int], Any]:
     found: dict[tuple[str, int], Any] = {("<module>", 0): tree}
     for node in ast.walk(tree):
         if isinstance(node, ast.FunctionDef):
-            found[node.name, min(part.lineno for part in (node, *node.decorator_list))] = node
+            found[node.name, min([node.lineno, *(part.lineno for part in node.decorator_list)])] = node
         elif isinstance(node, ast.Lambda):
             found["<lambda>", node.lineno] = node
     return found

@@ -65,10 +65,10 @@ class Instance:
 
 INFINITY = Library("inf")
 # The format has words for these. The other steps are read from their source, like a user's own.
-_WORDED_STEPS = [
-    f"{name}_step"
-    for name in "proximal shifted_optimization linear_optimization bregman_gradient bregman_proximal exact_linesearch".split()
-]
+_WORDED_STEPS = (
+    *("proximal_step", "shifted_optimization_step", "linear_optimization_step"),
+    *("bregman_gradient_step", "bregman_proximal_step", "exact_linesearch_step"),
+)
 
 
 class Lifter:

@@ -30,7 +30,7 @@ class Reader(Loops):
 
     def finish(self) -> None:
         if self.solved is None:
-            self.modelling._complete()
+            self.modelling.complete()
             self.solved = len(self.draft.blocks[0])
             self.draft.state("solved")
 
@@ -51,11 +51,17 @@ class Reader(Loops):
             if wanted.kwarg:
                 scope.variables[wanted.kwarg.arg] = {key: x for key, x in keywords.items() if key not in known}
             result = self.body(node)
-            if isinstance(result, Term) and isinstance(node, ast.FunctionDef):
-                if result.kind == "form" or (result.kind == "number" and result.variable and not result.variable.name):
-                    result = self.bound(result, node.name)
-                    if result.variable and result.variable.name == node.name:
-                        result.variable.role = "result"
+            if (
+                isinstance(result, Term)
+                and isinstance(node, ast.FunctionDef)
+                and (
+                    result.kind == "form"
+                    or (result.kind == "number" and result.variable and (not result.variable.name))
+                )
+            ):
+                result = self.bound(result, node.name)
+                if result.variable and result.variable.name == node.name:
+                    result.variable.role = "result"
             return result
 
     def body(self, node: ast.FunctionDef | ast.Lambda | ast.Module) -> Any:

@@ -20,8 +20,17 @@ SIMPLE = ("assigned", "argument", "result")
 Kind = Literal["number", "vector", "form", "function", "condition"]
 UNNAMED = 1000  # as a depth of calls, so that any name is preferred
 _EXACT: dict[str, Callable[..., Any]] = {
-    **{"+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.truediv, "negative": operator.neg},
-    **{"<": operator.lt, "<=": operator.le, "==": operator.eq, "max": max, "min": min, "abs": abs},
+    "+": operator.add,
+    "-": operator.sub,
+    "*": operator.mul,
+    "/": operator.truediv,
+    "negative": operator.neg,
+    "<": operator.lt,
+    "<=": operator.le,
+    "==": operator.eq,
+    "max": max,
+    "min": min,
+    "abs": abs,
 }
 
 
@@ -177,7 +186,7 @@ def rewritten(term: Term, rule: Callable[[Term], Term | None]) -> Term:
     """Applies the rule from the leaves up."""
     parts = tuple(rewritten(part, rule) if isinstance(part, Term) else part for part in term.parts)
     if any(map(operator.is_not, parts, term.parts)):
-        term = parts[0](*parts[1:]) if term.word == "at" else Term(term.word, parts, term.kind)
+        term = term.variable(*parts[1:]) if term.word == "at" else Term(term.word, parts, term.kind)
         if term.word in ("+", "-") and is_linear(term):
             return collected(term)
     return rule(term) or term

@@ -20,9 +20,13 @@ def tidied(lines: list[Line], drops_unused_subgradients: bool) -> list[Line]:
     _prune(lines)
     used = _uses(lines)
     for line in every(lines) if drops_unused_subgradients else ():
-        if line.formula.word == "subgradient" and line.target and not used[line.target.variable]:
-            if all(declared.kind.has_values for declared in declarations(line.formula.parts[0])):
-                line.target, line.formula = None, Term("ask", line.formula.parts)
+        if (
+            line.formula.word == "subgradient"
+            and line.target
+            and (not used[line.target.variable])
+            and all((declared.kind.has_values for declared in declarations(line.formula.parts[0])))
+        ):
+            line.target, line.formula = None, Term("ask", line.formula.parts)
     _keep_only(lines, lambda line: line.formula.word != "keep")
     while _rename_one(lines) or _inline(lines) or _shift_one(lines) or _continue_one(lines):
         pass
@@ -146,10 +150,13 @@ def _inline(lines: list[Line]) -> bool:
             is_minor = is_once and variable.depth > 0 and variable not in points and variable.role != "result"
             is_minor &= sum(1 for _ in line.formula.walk()) <= LONG_FORMULA
         is_trivial = line.formula.word in ("at", *ANSWERS) and variable not in points
-        if (is_minor or is_trivial) and not any(other in rules for other in _mentions(line)):
-            if variable not in inside:
-                inside.update(_mentions(line))
-                rules[variable] = _as_function(line.target, line.formula)
+        if (
+            (is_minor or is_trivial)
+            and (not any((other in rules for other in _mentions(line))))
+            and (variable not in inside)
+        ):
+            inside.update(_mentions(line))
+            rules[variable] = _as_function(line.target, line.formula)
     _substitute(lines, rules)
     return bool(rules)
 
@@ -276,8 +283,12 @@ def _numbers_first(lines: list[Line]) -> list[Line]:
     """The parameters, then the numbers that are defined from them, then the rest."""
     early: dict[Variable, Line] = {}
     for line in lines:
-        if line.target and line.target.kind == "number" and not line.target.parts[1:]:
-            if all(variable in early for variable in _mentions(line)):
-                early[line.target.variable] = line
+        if (
+            line.target
+            and line.target.kind == "number"
+            and (not line.target.parts[1:])
+            and all((variable in early for variable in _mentions(line)))
+        ):
+            early[line.target.variable] = line
     first = sorted(early.values(), key=lambda line: any(_mentions(line)))
     return first + [line for line in lines if line not in first]

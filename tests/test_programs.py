@@ -1,0 +1,247 @@
+"""Programs that are read from the source, each compared with the statement that the run built."""
+
+import ast
+import json
+import re
+from pathlib import Path
+
+import pytest
+
+import certify
+from certify import methods
+from certify.kernel.errors import InputError
+from certify.kernel.numbers import is_zero
+from certify.kernel.reader import class_named
+from certify.kernel.unroll import unroll
+from certify.model.build import Model
+from certify.numbers import values
+from certify.numbers.recognise import NotFound
+from certify.proof.matching import match
+from certify.run import runner
+from certify.run.programs import capture, programs_of
+from certify.run.targets import target_of
+
+DATA = Path(__file__).parent / "data"
+THEOREMS = {
+    node.name: [argument.arg for argument in node.args.args]
+    for node in ast.parse((DATA / "theorems.py").read_text()).body
+    if isinstance(node, ast.FunctionDef) and node.name != "start"
+}
+VALUES = dict.fromkeys(("mu", "q"), "1/10") | dict.fromkeys(("beta", "delta", "lam"), "1/5")
+VALUES |= {"L": 2, "M": 2, "A": 2, "D": 1, "L1": 1, "c": 1, "k": 3, "gamma": "1/3", "theta": "3/2", "alpha": "1/4"}
+IMPORTS = """import math
+import numpy as np
+from PEPit import PEP, null_point
+from PEPit.functions import *
+from PEPit.operators import *
+from PEPit.primitive_steps import *
+"""
+START = """problem = PEP()
+f = problem.declare_function(SmoothConvexFunction, L=1)
+xs, x = f.stationary_point(), problem.set_initial_point()
+problem.set_initial_condition((x - xs) ** 2 <= 1)
+"""
+END = "problem.set_performance_metric(f(x) - f(xs))\nproblem.solve()\n"
+
+
+def solves_of(target, parameters):
+    """Each solve's statement and origin, and the closed form."""
+    found, target = [], target_of(target)
+
+    def solve(problem):
+        found.append((Model(problem).statement, capture(problem, target, run.parameters, run.session)))
+        return 1.0
+
+    run = runner.Execution(target, values.resolve(target.completed(parameters)), solve)
+    run.execute()
+    return found, run.closed_form
+
+
+def first_match(statement, origin):
+    for lines in programs_of(origin):
+        try:
+            unrolled, program = unroll(lines, {}, class_named)
+            match(statement, unrolled)
+        except (NotFound, InputError):
+            continue
+        return program
+    raise NotFound("no candidate is the statement")
+
+
+def program_of(target, **parameters):
+    return first_match(*solves_of(target, parameters)[0][-1])
+
+
+def lines_of(script, folder, **parameters):
+    (folder / "script.py").write_text(IMPORTS + script, encoding="utf-8")
+    return program_of(folder / "script.py", **parameters).lines
+
+
+def has_loop(lines):
+    return any(line.startswith("for ") for line in lines)
+
+
+def require_one_text(target, names):
+    """For every n, the text is short and the same, and its claim is the closed form."""
+    texts = set()
+    for n in (1, 2, 5) if "n" in names else (None,):
+        (solved,), closed_form = solves_of(target, {name: (VALUES | {"n": n})[name] for name in names})
+        program = first_match(*solved)
+        assert has_loop(program.lines) == (n is not None)
+        assert len(program.lines) <= 26 and max(map(len, program.lines)) <= 130
+        assert closed_form is None or is_zero(program.claim[1] - closed_form)
+        texts.add(tuple(line for line in program.lines if line != f"n = {n}"))
+    return texts
+
+
+@pytest.mark.parametrize("name", THEOREMS)
+def test_a_theorem_has_one_short_text(name):
+    assert len(require_one_text(f"{DATA / 'theorems.py'}:{name}", THEOREMS[name])) == 1
+
+
+@pytest.mark.parametrize("name", [name for name in methods.NAMES if "n" in methods.Builder(name).parameters])
+def test_a_method_has_one_short_text(name):
+    builder = methods.Builder(name)
+    names = [key for key in builder.parameters if key not in builder.defaults] or ["L", "gamma", "n"]
+    assert len(require_one_text(name, names)) == (3 if name == "silver-steps" else 1)  # its steps are a table
+
+
+def test_nesterov_reads_like_a_paper():
+    assert program_of(f"{DATA / 'theorems.py'}:nesterov", L=1, n=20).lines == [
+        "L = 1",
+        "n = 20",
+        "f = SmoothConvexFunction(L=L)",
+        "x_star = solution(f)",
+        "x[0] = vector()",
+        "assume(norm2(x[0] - x_star) <= 1)",
+        "t[0] = 1",
+        "y[0] = x[0]",
+        "for k in through(0, n - 1):",
+        "  x[k + 1] = y[k] - grad(f, y[k])/L",
+        "  t[k + 1] = (1 + sqrt(4*t[k]^2 + 1))/2",
+        "  y[k + 1] = x[k + 1] + (t[k] - 1)/t[k + 1]*(x[k + 1] - x[k])",
+        "metric(f(x[n]) - f(x_star))",
+        "claim(L/(2*t[n - 1]^2))",
+    ]
+
+
+def contraction(mu, L):
+    problem, gamma = certify.PEP(), 2 / (L + mu)
+    f = problem.declare_function(certify.functions.SmoothStronglyConvexFunction, mu=mu, L=L)
+    xs, x = f.stationary_point(), problem.set_initial_point()
+    problem.set_lyapunov_function((x - xs) ** 2 + f.gradient(x) ** 2, [x], [x - gamma * f.gradient(x)])
+    return problem
+
+
+def test_a_recurrence_lists_its_state():
+    lines = program_of(contraction, mu=1, L=3).lines
+    assert "gamma = 2/(L + mu)" in lines
+    assert sum(line.startswith("becomes(") for line in lines) == 3
+
+
+def test_a_built_problem_is_read_from_its_callers(tmp_path):
+    script = tmp_path / "built.py"
+    script.write_text(
+        "from certify import PEP\nfrom certify.functions import *\n"
+        + START
+        + "for k in range(3):\n    x = x - f.gradient(x)\n"
+        + END.replace("problem.solve()", "found = solves_of(problem, {})[0]")
+    )
+    variables = {"solves_of": solves_of}
+    exec(compile(script.read_text(), script, "exec"), variables)  # noqa: S102
+    assert "  x[k + 1] = x[k] - grad(f, x[k])" in first_match(*variables["found"][0]).lines
+
+
+def test_a_symbolic_parameter_is_used_and_not_defined(monkeypatch):
+    found, execute = [], runner.Execution.execute
+
+    def capturing(run):
+        def solve(problem, answer=run.solve):
+            found.append(next(programs_of(capture(problem, run.target, run.parameters, run.session))))
+            return answer(problem)
+
+        run.solve = solve
+        execute(run)
+
+    monkeypatch.setattr(runner.Execution, "execute", capturing)
+    certify.prove("proximal-gradient", L=1, gamma=1, n=1, where="0 < mu < 1", upper_only=True)
+    symbolic = [lines for lines in found if not any(line.startswith("mu =") for line in lines)]
+    assert "f = SmoothStronglyConvexFunction(mu=mu, L=L)" in symbolic[0]
+    assert symbolic[0][-1] == "claim(((1 - gamma*mu)^2)^n)"
+
+
+def test_a_given_value_replaces_that_of_the_script(tmp_path):
+    script = "n = 2\ngamma = 1 / n\n" + START + "for _ in range(n):\n    x -= gamma * f.gradient(x)\n" + END
+    assert lines_of(script, tmp_path, n=3)[:2] == ["n = 3", "gamma = 1/n"]
+
+
+def test_the_code_is_not_run_again(tmp_path, capsys):
+    script = "def step():\n    print('called')\n    return 1\n" + START + "x = x - step() * f.gradient(x)\n" + END
+    assert "x[1] = x[0] - grad(f, x[0])" in lines_of(script, tmp_path)
+    assert capsys.readouterr().out.count("called") == 1
+
+
+@pytest.mark.parametrize(
+    "loop",
+    [
+        "for k in range(3):\n    x = x - (1.5 if k % 2 else 2.5) * f.gradient(x)\n",
+        "for k in range(9):\n    if k == 3:\n        break\n    x = x - f.gradient(x)\n",
+        "k = 1\nwhile k < 8:\n    x, k = x - f.gradient(x) / k, 2 * k\n",
+    ],
+)
+def test_a_loop_that_cannot_be_kept_is_written_out(loop, tmp_path):
+    lines = lines_of(START + loop + END, tmp_path)
+    assert not has_loop(lines) and lines[-1] == "metric(f(x[3]) - f(x_star))"
+
+
+def test_a_notebook_is_read(tmp_path):
+    cells = [IMPORTS, "%matplotlib inline\n" + START, "for k in range(3):\n    x = x - f.gradient(x)", END]
+    notebook = tmp_path / "descent.ipynb"
+    notebook.write_text(json.dumps({"cells": [{"cell_type": "code", "source": cell} for cell in cells]}))
+    assert has_loop(program_of(notebook).lines)
+
+
+def test_a_list_that_a_library_changed_is_taken_from_the_run(tmp_path):
+    script = "h = np.ones(2)\nnp.multiply(h, 3, out=h)\n" + START + "for a in h:\n    x = x - a * f.gradient(x)\n" + END
+    assert "h = [3, 3]" in lines_of(script, tmp_path)
+
+
+def test_the_reason_names_the_line(tmp_path):
+    with pytest.raises(NotFound, match=r"script.py, line 11: .*@.* is not read"):
+        lines_of(START + "x = np.ones(2) @ [x, f.gradient(x)]\n" + END, tmp_path)
+
+
+def test_names_do_not_clash(tmp_path):
+    script = "grad, k, x_k = 1, 2, 3\n" + START + "for _ in range(k):\n    x = x - grad / x_k * f.gradient(x)\n" + END
+    assert "  x[j + 1] = x[j] - grad_b/x_k_b*grad(f, x[j])" in lines_of(script, tmp_path)
+
+
+# Scripts in many styles, each after a line with its name.
+STYLES = dict(re.findall(r"(?ms)^#= (\w+)\n(.*?)(?=^#= |\Z)", (DATA / "styles.txt").read_text()))
+
+
+@pytest.mark.parametrize("style", STYLES)
+def test_a_style_keeps_its_loop(style, tmp_path):
+    (tmp_path / "script.py").write_text(IMPORTS + STYLES[style])
+    solves, _ = solves_of(tmp_path / "script.py", {})
+    assert solves and all(has_loop(first_match(*solved).lines) for solved in solves)
+
+
+@pytest.mark.filterwarnings("ignore:Silver")
+def test_the_examples_of_pepit():
+    """Three have a partition, and one sets a parameter of its class after the samples that define it. In the last,
+    both terms of f1 - f2 have one vector as their gradient at the solution.
+    """
+    failed = []
+    for example in json.loads((DATA / "pepit_examples.json").read_text()):
+        try:
+            program_of(example["target"], **example["args"])
+        except NotFound:
+            failed.append(example["target"].partition(":wc_")[2])
+    assert set(failed) <= {
+        "cyclic_coordinate_descent",
+        "randomized_coordinate_descent_smooth_convex",
+        "randomized_coordinate_descent_smooth_strongly_convex",
+        "inconsistent_halpern_iteration",
+        "difference_of_convex_algorithm",
+    }
