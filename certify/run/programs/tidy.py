@@ -24,7 +24,7 @@ def tidied(lines: list[Line], drops_unused_subgradients: bool) -> list[Line]:
             line.formula.word == "subgradient"
             and line.target
             and (not used[line.target.variable])
-            and all((declared.kind.has_values for declared in declarations(line.formula.parts[0])))
+            and all(declared.kind.has_values for declared in declarations(line.formula.parts[0]))
         ):
             line.target, line.formula = None, Term("ask", line.formula.parts)
     _keep_only(lines, lambda line: line.formula.word != "keep")
@@ -152,7 +152,7 @@ def _inline(lines: list[Line]) -> bool:
         is_trivial = line.formula.word in ("at", *ANSWERS) and variable not in points
         if (
             (is_minor or is_trivial)
-            and (not any((other in rules for other in _mentions(line))))
+            and (not any(other in rules for other in _mentions(line)))
             and (variable not in inside)
         ):
             inside.update(_mentions(line))
@@ -287,7 +287,7 @@ def _numbers_first(lines: list[Line]) -> list[Line]:
             line.target
             and line.target.kind == "number"
             and (not line.target.parts[1:])
-            and all((variable in early for variable in _mentions(line)))
+            and all(variable in early for variable in _mentions(line))
         ):
             early[line.target.variable] = line
     first = sorted(early.values(), key=lambda line: any(_mentions(line)))
