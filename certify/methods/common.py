@@ -6,7 +6,7 @@ from itertools import pairwise
 from ..kernel.constants import sqrt
 from ..kernel.errors import InputError, TooLarge, Undecided
 from ..kernel.functions import SmoothConvexFunction, SmoothStronglyConvexFunction
-from ..kernel.numbers import ONE, ZERO, Number, integer_power, is_nonnegative, is_zero
+from ..kernel.numbers import ONE, Number, integer_power, is_nonnegative, is_zero
 from ..model.algebra import Point
 from ..model.function import Function, Member
 from ..model.problem import PEP
@@ -59,12 +59,3 @@ def nesterov_sequence(n: int) -> list[Number]:
     while len(t) < n:
         t.append((1 + sqrt(4 * t[-1] ** 2 + 1)) / 2)
     return t
-
-
-def nesterov_momenta(t: list[Number]) -> list[Number]:
-    """The weight of x_k - x_{k-1} in y_k, for each k."""
-    return [ZERO, *((a - 1) / b for a, b in pairwise(t))]
-
-
-def extrapolated(x: Point, previous: Point, weight: Number, k: int) -> Point:
-    return x if is_zero(weight) else (x + weight * (x - previous)).named(f"y_{k}")

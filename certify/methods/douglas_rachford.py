@@ -28,11 +28,11 @@ def problem(L: Number, alpha: Number, theta: Number, n: int, mu: Number | None =
         return w, x, y
 
     if mu is None:
-        total = f + h
-        xs = total.stationary_point()
+        F = f + h
+        xs = F.stationary_point()
         _, x, y = run(f, h, "wxy")
         pep.set_initial_condition((x[0] - xs) ** 2 <= 1)
-        pep.set_performance_metric(total(y[-1]) - total(xs))
+        pep.set_performance_metric(F(y[-1]) - F(xs))
         return pep
     w, v = run(h, f, "wxy")[0], run(h, f, "vpq")[0]
     pep.set_initial_condition((w[0] - v[0]) ** 2 <= 1)

@@ -12,12 +12,12 @@ from ..model.problem import PEP
 
 def problem(n: int) -> PEP:
     pep = PEP()
-    operator = pep.declare_function(LipschitzOperator, L=1)
-    xs = operator.fixed_point()[0]
+    A = pep.declare_function(LipschitzOperator, L=1)
+    xs = A.fixed_point()[0]
     x = anchor = pep.set_initial_point("x_0")
     pep.set_initial_condition((x - xs) ** 2 <= 1)
     for k in range(1, n + 1):
-        x = (anchor + k * operator.gradient(x)) / (k + 1)
-    pep.set_performance_metric((x - operator.gradient(x)) ** 2)
+        x = (anchor + k * A.gradient(x)) / (k + 1)
+    pep.set_performance_metric((x - A.gradient(x)) ** 2)
     pep.closed_form = fmpq(2, n + 1) ** 2
     return pep

@@ -9,7 +9,7 @@ from ..kernel.constants import sqrt
 from ..kernel.numbers import Number
 from ..model.algebra import Point
 from ..model.problem import PEP
-from .common import need
+from .common import need, smooth_function
 from .iteration import Iteration, momentum
 
 
@@ -31,25 +31,26 @@ def iteration(mu: Number, L: Number, lam: Number) -> Iteration:
 
 def problem(mu: Number, L: Number, lam: Number) -> PEP:
     rho, alpha, beta, gamma = _tuning(mu, L, lam)
-    method, pep = momentum(mu, L, alpha, beta, gamma), PEP()
-    f = method.declare(pep)
+    pep = PEP()
+    f = smooth_function(pep, mu, L)
     xs = f.stationary_point()
 
     def advance(previous: Point, x: Point, now: str, then: str) -> tuple[Point, Point, Point]:
         """y, and the x and z that follow."""
-        following = method.step(f, (previous, x))[-1].named(f"x_{then}")
-        y, g = f.calls[-1].points
-        g.set_name(f"g_{now}")
+        y = (x + gamma * (x - previous)).named(f"y_{now}")
+        g = f.gradient(y, name=f"g_{now}")
         f(y).set_name(f"f_{now}")
-        return y.named(f"y_{now}"), following, ((following - rho**2 * x) / (1 - rho**2)).named(f"z_{then}")
+        following = (x + beta * (x - previous) - alpha * g).named(f"x_{then}")
+        return y, following, ((following - rho**2 * x) / (1 - rho**2)).named(f"z_{then}")
 
     x0, x1 = pep.set_initial_point("x_{t-1}"), pep.set_initial_point("x_t")
     y1, x2, z2 = advance(x0, x1, "t", "{t+1}")
     y2, x3, z3 = advance(x1, x2, "{t+1}", "{t+2}")
 
     kappa = L / mu
-    floor = mu**2 * (kappa - kappa * rho**2 - 1) / (2 * rho * (1 - rho)) * (z2 - xs) ** 2
+    weight = mu**2 * (kappa - kappa * rho**2 - 1) / (2 * rho * (1 - rho))
+    lower = weight * (z2 - xs) ** 2
     q = (L - mu) * (f(y1) - f(xs) - mu / 2 * (y1 - xs) ** 2) - (f.gradient(y1) - mu * (y1 - xs)) ** 2 / 2
-    pep.set_lyapunov_function(floor + q, [x0, x1, y1, x2, z2], [x1, x2, y2, x3, z3], floor)
+    pep.set_lyapunov_function(lower + q, [x0, x1, y1, x2, z2], [x1, x2, y2, x3, z3], lower)
     pep.closed_form = rho**2
     return pep

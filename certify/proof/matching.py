@@ -76,8 +76,8 @@ def _oracle_calls(statement: Statement) -> dict[int, tuple[int, Sample]]:
     """The free vectors that answer an oracle at an earlier point, each with its function's index and its sample."""
     return {
         sample.vectors[1]: (k, sample)
-        for k, function in enumerate(statement.functions)
-        for sample in function.samples
+        for k, function in reversed([*enumerate(statement.functions)])  # so that a vector's first sample wins
+        for sample in reversed(function.samples)
         if sample.vectors[1] not in statement.definitions and sample.vectors[1] > sample.vectors[0]
     }
 
