@@ -212,6 +212,7 @@ class Session(Loader):
         super().__init__()
         self.overrides: overrides.Overrides | None = None
         self.unused: set[str] = set()  # the parameters that the code has not been given yet
+        self.function: Callable[..., Any] | None = None  # the target, if it is one
         self.doubts: Sequence[Callable[[], str | None]] = ()  # see `notes`
         self.failures: list[BaseException] = []  # which the code may have caught, and which count all the same
         self.background = Background()

@@ -136,7 +136,7 @@ class Target:
         if str(getattr(function, "__module__", "")).startswith("PEPit.") and "verbose" in wanted:
             arguments = {"verbose": -1} | arguments  # the examples' own summary fails where there is no number
         leading = [arguments.pop(name, p.default) for name, p in wanted.items() if p.kind is p.POSITIONAL_ONLY]
-        session.unused = set()
+        session.unused, session.function = set(), function
         return runtime.callee(runtime.see(function))(*leading, **arguments)
 
 

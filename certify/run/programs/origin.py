@@ -16,7 +16,7 @@ from typing import Any
 
 from ...model.problem import PEP
 from ..loader import Session
-from ..targets import BuiltProblem, CatalogueMethod, PythonFunction, ScriptFunction, Target
+from ..targets import BuiltProblem, CatalogueMethod, Target
 from .terms import Unknown
 
 PACKAGE = __name__.partition(".")[0]
@@ -57,13 +57,7 @@ def capture(problem: PEP, target: Target, parameters: Mapping[str, Any], session
         elif is_readable(name, frame.f_code.co_filename):
             variables = {key: x[:] if type(x) is list else x for key, x in list(frame.f_locals.items())}
             frames.insert(0, Frame(frame.f_code, line, variables, dict(frame.f_globals)))
-    function = target.builder.function if isinstance(target, CatalogueMethod) else None
-    if isinstance(target, PythonFunction):
-        function = target.function
-    elif isinstance(target, ScriptFunction):
-        modules = [*session.namespaces, sys.modules.get(target.argv[0])]
-        found = (vars(m).get(target.name) for m in modules if getattr(m, "__file__", None) == target.file)
-        function = next(found, None)
+    function = target.builder.function if isinstance(target, CatalogueMethod) else session.function
     is_pepit = any(".pepit." in base.__module__ or "PEPit" in base.__module__ for base in type(problem).__mro__)
     return Origin(function, dict(parameters), frames, list(problem.members), is_pepit)
 
