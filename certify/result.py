@@ -184,8 +184,11 @@ class Result:
             yield "theoretical_tau", f"{self.theoretical_tau:.6g}"
         if theorem:
             yield from report.bounds(theorem, max(_DIGITS, (self.digits or 0) + 2))
-        yield "status", f"{self.status}: {report.STATUSES[self.status]}"
-        if self.verdict:
+        is_trivial = theorem and theorem.is_trivially_tight
+        yield "status", report.HOLDS if is_trivial else f"{self.status}: {report.STATUSES[self.status]}"
+        if is_trivial and self.verdict == "tight":
+            yield "claim", f"holds: the worst case is at most {self.claimed}"
+        elif self.verdict:
             yield "claim", f"{self.verdict}: {report.VERDICTS[self.verdict].format(self.claimed)}"
         for value, reading in self.rounded.items():
             yield "rounded", f"the float {value!r} was read as {reading}"

@@ -2,11 +2,13 @@
 
 import argparse
 import json
+from textwrap import fill
 
 from ..export import report
 from ..export.report import printable
 from ..kernel.check import Theorem
 from ..kernel.errors import CertifyError, Rejected
+from ..kernel.text import WIDTH
 from ..result import check
 from .output import BAD_INPUT, FALSE, PROVED, scripts_print_to_stderr, tell
 
@@ -27,8 +29,9 @@ def _check_one(path: str, arguments: argparse.Namespace) -> int:
         compared = {} if arguments.against is None else {"matches": not difference, "difference": difference}
         print(json.dumps(fields | {"file": path, "theorem": text, "layers": layers} | compared))
     else:
-        print(printable(f"{path}: verified, {theorem.status}"), printable(text, keep="\n"), sep="\n")
-        print(f"Layers of the kernel used: {', '.join(layers)}.")
+        status = "the inequality holds" if theorem.is_trivially_tight else theorem.status
+        print(printable(f"{path}: verified, {status}"), printable(text, keep="\n"), sep="\n")
+        print(fill(f"Layers of the kernel used: {', '.join(layers)}.", WIDTH, subsequent_indent="    "))
         if difference:
             print(printable(f"This is not the problem of {arguments.against}: {difference}."))
         elif arguments.against is not None:

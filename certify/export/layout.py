@@ -7,9 +7,9 @@ from .document import Display
 
 _TOKEN = re.compile(r":=|\\[a-zA-Z]+|\\.|\S")
 _MATRIX = re.compile(r"\\begin{pmatrix}(.*?)\\end{pmatrix}")
-_RELATIONS = {"=", ":=", "<", ">", r"\le", r"\ge", r"\in", r"\approx", r"\mapsto"}
+_RELATIONS = {"=", ":=", "<", ">", r"\le", r"\ge", r"\in", r"\approx", r"\mapsto", r"\ne", r"\perp", r"\succeq"}
 _OPERATIONS = {"+", "-", r"\cdot", "/"}
-_OPENING, _CLOSING = {"(", r"\langle", r"\lVert"}, {")", r"\rangle", r"\rVert"}
+_OPENING, _CLOSING = {"(", r"\langle", r"\lVert", r"\lvert"}, {")", r"\rangle", r"\rVert", r"\rvert"}
 _WIDTHS = {
     **dict.fromkeys("0123456789", 5.0),
     **dict.fromkeys(_RELATIONS, 13.4),
@@ -22,6 +22,9 @@ _WIDTHS = {
     **dict.fromkeys((r"\sqrt", r"\infty", r"\times", "m", "M", "W"), 10.0),
     r"\nabla": 8.4,
     "w": 7.5,
+    **dict.fromkeys((r"\Bigl", r"\Bigr", r"\text"), 2.5),
+    **dict.fromkeys((r"\dots", r"\ldots", r"\sum"), 14.0),
+    **dict.fromkeys((r"\max", r"\sin", r"\quad"), 18.0),
 }
 _INDENT, _GAP, _MOST_COLUMNS = 16, 20, 4
 _SHORTEST = 7  # characters: ">= 0" gets no line of its own
@@ -67,7 +70,9 @@ def _breaks(formula: str) -> Iterator[tuple[int, int, str]]:
         braces += (token == "{") - (token == "}")
         brackets += (token in _OPENING) - (token in _CLOSING)
         if not braces and previous and previous not in _RELATIONS | _OPENING:
-            if previous == ",":
+            if token == r"\quad":
+                yield 0, match.start(), token
+            elif previous == ",":
                 yield 4 * (brackets - (token in _OPENING)), match.start(), token
             elif token in _RELATIONS | {"+", "-"}:
                 yield 4 * brackets + 1, match.start(), token

@@ -19,6 +19,7 @@ from ..kernel.statement import Rule
 from .layout import width
 from .numerals import Numerals, bracketed
 from .symbols import Symbols
+from .typesetting import Typesetting
 
 _MATRIX_WIDTH = 230
 
@@ -36,7 +37,8 @@ class Notation:
     """LaTeX's notation for the kernel's `Outline`.
 
     An answer of an oracle is written f(x), grad f(x) or A(x) where that says which it is, and else by its name. Those
-    of the first kind are `implicit`. `matrices` holds the symbols of the hypotheses that are matrices.
+    of the first kind are `implicit`. `matrices` holds the symbols of the hypotheses that are matrices. For a program,
+    `typeset(formula)` sets one of its formulas, and `typeset.name(name)` one of its names.
     """
 
     at_most, at_least = r"\le", r"\ge"
@@ -45,24 +47,33 @@ class Notation:
         self.statement = statement = content.statement
         self.span = content.range
         names = [function.name for function in statement.functions]
-        self.symbols = symbols = Symbols(content.parameters(), [*names, *statement.vectors, *statement.scalars])
+        self.typeset = typeset = Typesetting(content) if content.program else None
+        every = [*names, *statement.vectors, *statement.scalars]
+        self.symbols = symbols = typeset.symbols if typeset else Symbols(content.parameters(), every)
         self.number = Numerals(symbols)
-        self.functions: Sequence[str] = [symbols.of(name, "f") for name in names]
+        self.functions: Sequence[str] = [self._symbol(name, "f") for name in names]
         self.samples = [(k, a) for k, function in enumerate(statement.functions) for a in function.samples]
         vectors, scalars = self._answers_named()
         for own, given, letter in ((vectors, statement.vectors, "x"), (scalars, statement.scalars, "e")):
-            own |= {k: symbols.of(name, letter) for k, name in enumerate(given) if k not in own}
+            own |= {k: self._symbol(name, letter) for k, name in enumerate(given) if k not in own}
         self.vectors: Mapping[int, str] = vectors
         self.scalars: Mapping[int, str] = scalars
         self.dimension = symbols.fresh("d", "n", "N")
         self.matrices = {
             Rule("hypothesis", k): symbols.numbered("H") for k, h in enumerate(statement.hypotheses) if h.matrix[1:]
         }
-        self.V = self.next_V = self.k = ""
-        if statement.recurrence:
+        self.V = self.next_V = self.first_V = self.k = ""
+        if statement.recurrence and typeset:
+            V, self.k = map(typeset.name, typeset.potential)
+            self.V, self.next_V = typeset.potentials()
+            self.first_V = typeset.indexed(V, ["0"])
+        elif statement.recurrence:
             self.V, self.k = symbols.fresh("V", "W", r"\mathcal{V}"), symbols.fresh("k", "j", "m", r"\ell")
-            self.next_V = symbols.fresh(self.V + "^{+}")
+            self.next_V, self.first_V = symbols.fresh(self.V + "^{+}"), f"{self.V}_{{0}}"
         self._zero = {index for index, terms in statement.definitions.items() if not terms}
+
+    def _symbol(self, name: str, letter: str) -> str:
+        return self.typeset.symbol(name) if self.typeset else self.symbols.of(name, letter)
 
     def _answers_named(self) -> tuple[dict[int, str], dict[int, str]]:
         """The symbols of the sampled points, and of the vectors and scalars that are written as answers at them."""
@@ -75,7 +86,7 @@ class Notation:
         self.implicit: set[str] = set()
         for k, sample in calls + splits:
             if (at := sample.vectors[0]) not in vectors:
-                vectors[at] = self.symbols.of(statement.vectors[at], "x")
+                vectors[at] = self._symbol(statement.vectors[at], "x")
             for index, answer in zip(sample.vectors[1:], self.answers(k, vectors[at])):
                 if index not in vectors and index not in points and self.symbols.take(answer):
                     vectors[index] = answer
@@ -98,7 +109,7 @@ class Notation:
     def decayed(self, rate: Number) -> str:
         factor = self.number.factor(rate)
         base = bracketed(self.number(rate)) if " " in factor or "{" in factor else factor
-        return f"{base}^{{{self.k}}} {self.V}_{{0}}"
+        return f"{base}^{{{self.k}}} {self.first_V}"
 
     def decay(self, rate: Number) -> str:
         return rf"{self.V}_{{{self.k}}} \le {self.decayed(rate)}"

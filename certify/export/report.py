@@ -22,6 +22,7 @@ STATUSES = {
     "infeasible": "the conditions contradict each other",
     "unknown": "no upper bound was proved",
 }
+HOLDS = "the inequality holds, and is an equality when everything is zero"  # said in place of "tight" for such a bound
 ONLY_RELAXATION = "relaxation_lower bounds what these inequalities can prove; no real instance is known to reach it"
 VERDICTS = {
     "tight": "the worst case equals {}",

@@ -1,11 +1,13 @@
 """The kernel's outline of a theorem, laid out as in a paper."""
 
+import re
 from collections.abc import Iterator, Sequence
 
 from ..kernel.check import Theorem
 from ..kernel.forms import Form
 from ..kernel.numbers import ONE, Number, inverse, is_positive, is_zero
 from ..kernel.outline import Outline
+from ..kernel.paper import ProgramOutline
 from ..kernel.roles import curvature, is_convex, is_inclusion
 from ..kernel.steps import Step
 from .document import Display, Paragraph, Piece, inline, listed
@@ -31,9 +33,13 @@ def _stated(opening: str, rows: Sequence[str], end: str = ".") -> Paragraph:
 class Setting:
     def __init__(self, theorem: Theorem, notation: Notation) -> None:
         self.theorem, self.notation, self.statement = theorem, notation, notation.statement
-        self.outline = Outline(theorem.content, theorem.realisable, theorem.status, notation)
+        typeset = notation.typeset
+        self.outline = ProgramOutline(theorem, notation, typeset) if typeset else Outline(theorem, notation)
 
     def paragraph(self) -> Paragraph:
+        if isinstance(outline := self.outline, ProgramOutline):
+            found = [*self._range(), *self._program(outline), *self._conclusions()]
+            return [*found, *self.notation.number.definitions(), *outline.remarks()]
         assumed = [*self._range(), *self._objects(), *self._relations(), *self._subproblems()]
         assumed += self._state(self.statement.recurrence.potential) if self.statement.recurrence else self._hypotheses()
         return [*assumed, *self._conclusions(), *self.notation.number.definitions(), *self._rate()]
@@ -47,6 +53,27 @@ class Setting:
         opening = f"Fix any real {inline(map(self.notation.parameter, span.names()))}"
         rows = [*outline.conditions(), *outline.roots()]
         return [f"{opening} with", Display(rows)] if rows else [f"{opening}."]
+
+    def _program(self, outline: ProgramOutline) -> Iterator[Piece]:
+        notation = self.notation
+        space = rf"On $\mathbb{{R}}^{{{notation.dimension}}}$, in any dimension, suppose that"
+        for opening, rows, in_words, is_loop in outline.passages():
+            if in_words:
+                opening, space = (f"{opening}, suppose that", space) if is_loop else (space or opening, "")
+                yield f"{opening} {'; '.join(rows)}."
+            elif is_loop:
+                yield f"{opening}, let"
+                yield Display(rows)
+            elif all(width(row) < _INLINE and not re.search(r"\\frac|\\sum|matrix", row) for row in rows):
+                yield f"{opening} {inline(rows)}."
+            else:
+                yield opening
+                yield Display(rows)
+        if self.statement.recurrence:
+            before, after = (", ".join(pair[side] for pair in outline.state()) for side in (0, 1))
+            yield "One step maps the state to the next,"
+            yield Display([rf"({before}) \mapsto ({after})"], ",")
+            yield f"and ${notation.next_V}$ is ${notation.V}$ in the next state."
 
     def _objects(self) -> Iterator[str]:
         notation, statement = self.notation, self.statement
@@ -134,10 +161,13 @@ class Setting:
             metric = name
         for opening, formula, ending in self.outline.conclusions(metric):
             yield opening
-            yield from [Display([formula], "" if ending else ".")] if formula else []
+            yield from [Display([formula], "" if ending or formula.endswith("dots") else ".")] if formula else []
             yield from [ending] if ending else []
         if claim is not None and (verdict := _VERDICTS.get(self.theorem.verdict or "")):
-            bound = notation.number.bound(claim, up=True, name=r"\bar{\tau}")
+            if isinstance(self.outline, ProgramOutline):
+                bound = self.outline.claim()
+            else:
+                bound = notation.number.bound(claim, up=True, name=r"\bar{\tau}")
             on = rf" on ${metric}$, given ${notation.V} \le 1$," if self.statement.recurrence else ""
             yield f"The claimed bound ${bound}${on} {verdict}"
 

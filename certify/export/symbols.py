@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from itertools import chain, count
+from itertools import count
 
 from .layout import width
 
@@ -49,17 +49,34 @@ def _index(text: str) -> str:
     return re.sub(r"[A-Za-z]{3,}|\*", lambda part: r"{\star}" if part[0] == "*" else f"{{{_word(part[0])}}}", text)
 
 
+def with_indices(stem: str, indices: str) -> str:
+    """A member of a sequence. A subscript that the stem has already moves up, out of the way."""
+    if found := re.fullmatch(r"(.*?)_\{(.*)\}", stem):
+        is_word = found[2].startswith((r"\star", r"{\mathrm"))
+        stem = f"{found[1]}^{{{found[2] if is_word else f'({found[2]})'}}}"
+    return f"{stem}_{{{indices}}}"
+
+
 class Symbols:
-    """`renamed` holds the symbols that stand for names which are not mathematics."""
+    """`renamed` holds the symbols that stand for names which are not mathematics. `sequences` take no new members."""
 
     def __init__(self, parameters: Iterable[str], names: Iterable[str]) -> None:
         self._taken: set[str] = set()
         self.renamed: list[tuple[str, str]] = []
-        # Of names that look alike, such as x_1 and x1, the first keeps the symbol.
-        self._parameters, self._names = (
-            {name: symbol for name in group if (symbol := as_maths(name)) and self.take(symbol)}
-            for group in (parameters, names)
-        )
+        self.sequences: set[str] = set()
+        self._parameters, self._names = dict[str, str](), dict[str, str]()
+        self.offer_parameters(parameters)
+        self.offer(names)
+
+    def offer(self, names: Iterable[str]) -> None:
+        """Of names that look alike, such as x_1 and x1, the first keeps the symbol."""
+        self._names |= self._own(names)
+
+    def offer_parameters(self, names: Iterable[str]) -> None:
+        self._parameters |= self._own(names)
+
+    def _own(self, names: Iterable[str]) -> dict[str, str]:
+        return {name: symbol for name in names if (symbol := as_maths(name)) and self.take(symbol)}
 
     def of(self, name: str, letter: str) -> str:
         return self._find(self._names, name, letter)
@@ -80,7 +97,8 @@ class Symbols:
         return free
 
     def fresh(self, *wishes: str) -> str:
-        return next(filter(self.take, chain(wishes, (f"{wishes[0]}_{{{k}}}" for k in count(1)))))
+        return next(filter(self.take, wishes), "") or self.numbered(wishes[0])
 
     def numbered(self, letter: str) -> str:
+        letter = rf"\bar{{{letter}}}" if letter in self.sequences else letter
         return next(filter(self.take, (f"{letter}_{{{k}}}" for k in count(1))))

@@ -75,11 +75,31 @@ class Theorem:
             return "loose"
         return "tight" if self.status == "tight" and is_zero(claim - self.upper) else "holds"
 
+    @cached
+    def is_trivially_tight(self) -> bool:
+        """Whether the bound is 0 and is attained when everything is zero, so that "tight" would say nothing."""
+        if self.status != "tight" or self.upper is None or not is_zero(self.upper):
+            return False
+        statement = self.content.statement
+        return all(is_nonnegative(metric.constant) for metric in statement.metrics) and all(
+            is_zero(form.constant) or (i == j and not hypothesis.equality and is_nonnegative(form.constant))
+            for hypothesis in statement.hypotheses
+            for i, row in enumerate(hypothesis.matrix)
+            for j, form in enumerate(row)
+        )
+
+    @property
+    def verdict_in_words(self) -> str | None:
+        return "holds" if self.verdict == "tight" and self.is_trivially_tight else self.verdict
+
     def __str__(self) -> str:
-        from .describe import describe
+        if self.content.program:
+            from .paper import describe
+        else:
+            from .describe import describe
 
         with limits.budget(timed=True):
-            return "\n".join(describe(self.content, self.realisable, self.status, self.verdict))
+            return "\n".join(describe(self))
 
     def __repr__(self) -> str:
         return f"<Theorem: {self.status}>"

@@ -1,4 +1,4 @@
-"""A theorem in plain text. Every definition, sample and hypothesis that it rests on is listed."""
+"""A theorem in plain text. Unless it has a program (paper.py), every definition, sample and hypothesis is listed."""
 
 from __future__ import annotations
 
@@ -7,15 +7,17 @@ from itertools import count
 from typing import TYPE_CHECKING
 
 from .certificate import Content
+from .check import Theorem
 from .forms import Form, Hypothesis, Terms, Vec
 from .numbers import Number, Symbolic
-from .outline import Outline
+from .outline import Outline, Sentence
 from .rules import Sample
 from .steps import Step
 from .text import charged, escaped, quoted, signed_sum
 
 if TYPE_CHECKING:
     from .printer import Printer
+    from .spelling import Spelling
 
 
 class PlainNumerals:
@@ -58,7 +60,7 @@ class PlainText:
 
     at_most, at_least = "<=", ">="
 
-    def __init__(self, content: Content) -> None:
+    def __init__(self, content: Content, spelling: Spelling | None = None) -> None:
         self.statement = statement = content.statement
         taken = set(content.parameters())
         self.V, self.k = V, k = [
@@ -66,10 +68,18 @@ class PlainText:
         ]
         self.next_V = f"{V}'"
         taken |= {V, f"{V}_0", f"{V}_{k}", k} if statement.recurrence else set()
-        self.vectors: Mapping[int, str] = dict(enumerate(quoted(name, taken) for name in statement.vectors))
-        self.scalars: Mapping[int, str] = dict(enumerate(quoted(name, taken) for name in statement.scalars))
-        self.functions: Sequence[str] = [quoted(function.name, taken) for function in statement.functions]
-        self.number = PlainNumerals([*self.vectors.values(), *self.scalars.values(), *self.functions, *taken])
+        if spelling and statement.recurrence:
+            self.V, self.next_V = spelling.potentials()
+
+        def shown(name: str) -> str:
+            """The names that a program makes, such as f'(x_1), are what they look like."""
+            return name if content.program and name[-1] in ")}" else quoted(name, taken)
+
+        self.vectors: Mapping[int, str] = dict(enumerate(map(shown, statement.vectors)))
+        self.scalars: Mapping[int, str] = dict(enumerate(map(shown, statement.scalars)))
+        self.functions: Sequence[str] = [shown(function.name) for function in statement.functions]
+        own = [*self.vectors.values(), *self.scalars.values(), *self.functions]
+        self.number = PlainNumerals([*own, *taken, *(spelling.names.all if spelling else ())])
 
     def spelt(self, text: str) -> str:
         return charged(escaped(" ".join(text.split())))
@@ -125,15 +135,21 @@ class PlainText:
         return f"{g}{'' if pull == '0' else f' + {pull}'} = {' + '.join(directions) or 0}"
 
 
-def describe(content: Content, realisable: bool, status: str, verdict: str | None) -> Iterator[str]:
+def range_heading(outline: Outline) -> str:
+    if not (span := outline.content.range):
+        return ""
+    conditions = ", ".join([*outline.roots(), *outline.conditions()])
+    if point := ", ".join(outline.point()):
+        return f"At {point}{conditions and ', where '}{conditions}:"
+    return f"For all {', '.join(map(escaped, span.point))}{conditions and ' with '}{conditions}:"
+
+
+def describe(theorem: Theorem) -> Iterator[str]:
+    content = theorem.content
     statement, text = content.statement, PlainText(content)
-    outline = Outline(content, realisable, status, text)
+    outline = Outline(theorem, text)
     if content.range:
-        conditions = ", ".join([*outline.roots(), *outline.conditions()])
-        if point := ", ".join(outline.point()):
-            yield f"At {point}{conditions and ', where '}{conditions}:"
-        else:
-            yield f"For all {', '.join(map(escaped, content.range.point))}{conditions and ' with '}{conditions}:"
+        yield range_heading(outline)
     free = ", ".join(text.vectors[index] for index in statement.free)
     reals = f" and reals {', '.join(text.scalars.values())}" if text.scalars else ""
     yield f"In any dimension, take {f'vectors {free}' if free else 'no free vector'}{reals}"
@@ -148,9 +164,8 @@ def describe(content: Content, realisable: bool, status: str, verdict: str | Non
         yield f"Let {text.V} = {potential}, and let {text.next_V} be {text.V} in the next state."
     else:
         yield from (f"  {text.hypothesis(hypothesis)}" for hypothesis in statement.hypotheses)
-    for opening, formula, ending in outline.conclusions(outline.metric()):
-        yield f"{opening} {formula}{f' {ending}' if ending else '.'}" if formula else opening
+    yield from map(Sentence.plain, outline.conclusions(outline.metric()))
     if content.claim is not None:
-        yield f"The claim that the worst case is at most {text.number(content.claim)}: {verdict}."
+        yield f"The claim that the worst case is at most {text.number(content.claim)}: {theorem.verdict_in_words}."
     if constants := text.number.constants():
         yield from ["The constants are", *(f"  {constant}" for constant in constants)]

@@ -4,11 +4,12 @@ The text that `check` prints and the exported documents are both laid out from t
 here and nowhere else.
 """
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol
 
 from .certificate import Content
+from .check import Theorem
 from .classes import Class, Function, Kind
 from .forms import Form, Terms
 from .numbers import Number
@@ -56,18 +57,45 @@ class Sentence(NamedTuple):
     formula: str = ""
     ending: str = ""
 
+    def plain(self) -> str:
+        if not self.formula:
+            return self.opening
+        return f"{self.opening} {self.formula}" + (
+            f" {self.ending}" if self.ending else "." * (self.formula[-1] != ".")
+        )
+
+
+class Bound(NamedTuple):
+    """What the metric is at most. For a rate, also what follows along a run, and perhaps the rate's value."""
+
+    formula: str
+    decay: str = ""
+    value: str = ""
+
 
 def wording(kind: Class) -> str:
     absent = [f"{{{name}}}" for name, _, value in kind.arguments() if value is None]
     return next(text for text in kind.wordings if not any(name in text for name in absent))
 
 
+def membership(function: Function, shown: Callable[[str, Kind, Any], str]) -> str:
+    """What completes "f is ...". `shown` prints a parameter of the class, from its name, its kind and its value."""
+    template, choice = wording(function.kind), function.single_valued and not function.kind.is_continuous()
+    named = [(name, kind, value) for name, kind, value in function.kind.arguments() if f"{{{name}}}" in template]
+    text = template.format(**{name: shown(name, kind, value) for name, kind, value in named})
+    return text + ", with one fixed choice of its oracle at each point" * choice
+
+
 @dataclass(frozen=True)
 class Outline:
-    content: Content
-    realisable: bool
-    status: str
+    """The outline of a statement that lists everything. `paper.ProgramOutline` is that of a program."""
+
+    theorem: Theorem
     notation: Notation
+
+    @property
+    def content(self) -> Content:
+        return self.theorem.content
 
     def point(self) -> list[str]:
         """The parameters' values, if the theorem speaks of one point alone."""
@@ -91,7 +119,6 @@ class Outline:
         return rows
 
     def membership(self, function: Function) -> str:
-        """What completes "f is ..."."""
         notation = self.notation
 
         def shown(kind: Kind, value: Any) -> str:
@@ -101,10 +128,7 @@ class Outline:
                 return notation.vectors[value]
             return notation.functions[value] if kind is Kind.FUNCTION else notation.number.factor(value)
 
-        template, choice = wording(function.kind), function.single_valued and not function.kind.is_continuous()
-        named = [(name, kind, value) for name, kind, value in function.kind.arguments() if f"{{{name}}}" in template]
-        text = template.format(**{name: notation.inline(shown(kind, value)) for name, kind, value in named})
-        return text + ", with one fixed choice of its oracle at each point" * choice
+        return membership(function, lambda _, kind, value: notation.inline(shown(kind, value)))
 
     def relations(self) -> Iterator[str]:
         """Every definition and every sample."""
@@ -144,26 +168,45 @@ class Outline:
         first, *others = map(self.notation.form, self.content.statement.metrics)
         return self.notation.smallest([first, *others]) if others else first
 
+    def floor(self) -> str:
+        recurrence = self.content.statement.recurrence
+        return self.notation.form(recurrence.floor) if recurrence and recurrence.floor else ""
+
+    def bounds(self, bound: Number) -> Iterator[Bound]:
+        """The upper bounds to state, the weakest first."""
+        notation = self.notation
+        shown = notation.number.bound(bound, up=True)
+        if self.content.statement.recurrence:
+            yield Bound(notation.number.weighted([(bound, notation.V)]), notation.decay(bound))
+        else:
+            yield Bound(shown)
+
+    def reached(self, x: Number) -> str:
+        """x, or a number below it."""
+        return self.notation.number.bound(x, up=False)
+
+    def is_shown_exactly(self, x: Number) -> bool:
+        return True
+
     def conclusions(self, metric: str) -> list[Sentence]:
         """`metric` is the formula that `metric()` gave, or a name for it."""
         return [*self._upper(metric), *map(Sentence, self._lower(metric))]
 
     def _upper(self, metric: str) -> Iterator[Sentence]:
-        notation, upper, recurrence = self.notation, self.content.upper, self.content.statement.recurrence
+        notation, upper = self.notation, self.content.upper
         stepping = "every state from which the step is taken,"
         if upper and upper.bound is None:
             yield Sentence("These conditions contradict each other.")
         elif upper and upper.bound is not None:
-            bound = notation.number.bound(upper.bound, up=True)
-            if recurrence:
-                decrease = f"{metric} {notation.at_most} {notation.number.weighted([(upper.bound, notation.V)])}"
-                yield Sentence("Then", decrease, f"in {stepping}")
-                yield Sentence(f"so {notation.inline(notation.decay(upper.bound))} along every run.")
-            else:
-                yield Sentence("Then", f"{metric} {notation.at_most} {bound}")
-        if self.content.floor and recurrence and recurrence.floor:
-            floor = f"{notation.V} {notation.at_least} {notation.form(recurrence.floor)}"
-            yield Sentence(f"In {stepping} {notation.inline(floor)}.")
+            for opening, bound in zip(("Then", "More sharply,"), self.bounds(upper.bound)):
+                yield Sentence(
+                    opening, f"{metric} {notation.at_most} {bound.formula}", bound.decay and f"in {stepping}"
+                )
+                if bound.decay:
+                    value = bound.value and f", where {notation.inline(bound.value)}"
+                    yield Sentence(f"so {notation.inline(bound.decay)} along every run{value}".removesuffix(".") + ".")
+        if self.content.floor:
+            yield Sentence(f"In {stepping} {notation.inline(f'{notation.V} {notation.at_least} {self.floor()}')}.")
 
     def _lower(self, metric: str) -> Iterator[str]:
         notation, witness, example = self.notation, self.content.witness, self.content.counterexample
@@ -171,7 +214,7 @@ class Outline:
         given = f"{notation.inline(f'{notation.V} {notation.at_most} 1')} and " if is_rate else ""
 
         def reaching(x: Number) -> str:
-            return given + notation.inline(f"{metric} {notation.at_least} {notation.number.bound(x, up=False)}")
+            return given + notation.inline(f"{metric} {notation.at_least} {self.reached(x)}")
 
         def where(found: Any) -> str:
             named = [
@@ -181,16 +224,23 @@ class Outline:
 
         if witness and witness.growing:
             value = f"{given}{notation.inline(metric)} as large as one likes"
-            if self.realisable:
+            if self.theorem.realisable:
                 yield f"There are instances with {value} {where(witness)}, so no finite bound holds."
             else:
                 yield f"The classes' inequalities allow {value}; {_NOT_REAL}."
                 yield "So only the relaxation is shown to be unbounded: these inequalities prove no finite bound."
-        elif witness and not self.realisable:
+        elif witness and not self.theorem.realisable:
             yield f"The classes' inequalities allow {reaching(witness.bound)}; {_NOT_REAL}."
-        elif self.status == "tight" and witness and upper and upper.bound is not None:
+        elif self.theorem.is_trivially_tight:
+            yield "So the inequality holds. That it can be an equality says nothing: it is one when everything is zero."
+        elif self.theorem.status == "tight" and witness and upper and upper.bound is not None:
             whose = " for this potential" if is_rate else ""
-            yield f"There is an instance with {reaching(upper.bound)} {where(witness)}, so this bound is tight{whose}."
+            does = (
+                f"with {reaching(upper.bound)}"
+                if self.is_shown_exactly(upper.bound)
+                else "that attains the exact bound"
+            )
+            yield f"There is an instance {does} {where(witness)}, so this bound is tight{whose}."
         elif witness:
             yield f"There is an instance with {reaching(witness.bound)} {where(witness)}."
         if relaxed := self.content.relaxation:

@@ -6,6 +6,7 @@ from collections.abc import Container, Iterable
 from . import limits
 from .numbers import RESERVED
 
+WIDTH = 140  # of the lines of a program's theorem
 _GREEK = "αβγδεζηθκλμξρστφχψωΓΔΘΛΞΣΦΨΩ"  # but for pi, and those that can pass for Latin letters
 _PLAIN = re.compile(rf"[A-Za-z{_GREEK}][A-Za-z0-9_]*(_\*|_\{{[A-Za-z0-9+-]+\}})?")  # as in x0, f_* and g_{t+1}
 # A character outside these may be invisible, look like another, sit on its neighbour or turn the line round.

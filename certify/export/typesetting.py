@@ -1,0 +1,154 @@
+"""A program's names and formulas in LaTeX."""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections.abc import Sequence
+
+from ..kernel.certificate import Content
+from ..kernel.spelling import POWER, PRODUCT, QUOTIENT, SUM, Part, Spelling
+from .layout import width
+from .symbols import Symbols, with_indices
+
+_WIDEST_FRACTION = 230  # a fraction cannot be broken
+_NO_NUMBER = re.compile(r"\\nabla|\\lVert|\\langle|\\sum")
+_MEMBER = re.compile(r"(.+)_(?:([0-9]+)|\{(.*)\})")
+_ANSWER = re.compile(r"([^(']+)('?)\((.*)\)(?:#([0-9]+))?")
+
+
+class Typesetting(Spelling):
+    """Call it with a formula of the program. `symbol` takes a name of the unrolled statement, such as x_3."""
+
+    FORMS = {
+        "pi": r"\pi",
+        "gradient": r"\nabla {}({})",
+        "one subgradient": r"\tilde{{\nabla}} {}({})",
+        "one image": r"\tilde{{{}}}({})",
+        "<": "{} < {}",
+        "<=": r"{} \le {}",
+        "=": "{} = {}",
+        ">=": r"{} \ge {}",
+        ">": "{} > {}",
+        "!=": r"{} \ne {}",
+        "dots": r"\dots",
+        "for": r"{} \quad {{\text{{for }} {}}}",
+        "if": r"{} \quad {{\text{{if }} {}}}",
+        "assumed": r"{} \quad \text{{(assumed)}}",
+        "least": r"\min_{{{}}} {}",
+        "vector": r"{} \text{{ any vector}}",
+        "scalar": r"{} \in \mathbb{{R}}",
+        "subgradient": r"{} \in \partial {}({})",
+        "answer": r"{} \in \operatorname{{oracle}}_{{{}}}({})",
+        "image": r"{} \in {}({})",
+        "finite": r"{}({}) < \infty",
+        "defined": r"{1} \in \operatorname{{dom}} {0}",
+        "prox": r"{} = \operatorname{{prox}}_{{{}}}{}",
+        "resolvent": r"{} \in (\operatorname{{Id}} + {})^{{-1}}{}",
+        "argmin": r"{} \in \operatorname{{argmin}} {}",
+        "dot": r"{{\cdot}}",
+        "search": r"{0} \in \operatorname{{argmin}}_{{{2} + \operatorname{{span}}({3})}} {1}",
+        "orthogonal": r"{} \perp {}",
+        "digits": r"{}\ldots",
+        "exponent": r"{} \times 10^{{{}}}",
+    }
+
+    def __init__(self, content: Content) -> None:
+        super().__init__(content)
+        names, self._is_small = self.names, False
+        self.parameters = content.range.names() if content.range else []
+        members = {name: found for name in self.program.values if (found := self._member(name))}
+        own = [name for name in names.all if name not in (*self.parameters, *members)]
+        # A sequence and its members choose first, so that another name such as x0 cannot take the symbol of x[0].
+        self.symbols = Symbols(self.parameters, [name for name in own if name in names.sequences])
+        for stem, indices in members.values():
+            if stem in names.all:
+                self.symbols.take(self.indexed(self.name(stem), indices))
+        self.symbols.sequences.update(map(self.name, sorted(names.sequences)))
+        self.symbols.offer(own)
+        self.symbols.offer_parameters(content.parameters())
+
+    def _member(self, name: str) -> tuple[str, list[str]] | None:
+        """The stem and the indices, if the name is that of a member of a sequence."""
+        if (found := _MEMBER.fullmatch(name)) and found[1] in self.names.sequences:
+            return (found[1], (found[2] or found[3]).split(", ")) if not re.match("0.", found[2] or "") else None
+        return None
+
+    def name(self, name: str) -> str:
+        if member := self._member(name):
+            return self.indexed(self.name(member[0]), member[1])
+        return self.symbols.parameter(name) if name in self.parameters else self.symbols.of(name, "x")
+
+    def symbol(self, name: str) -> str:
+        """A vector, a scalar or a function of the statement: x_{-1}, f'(x_3), f(x_3) or A(x_3)."""
+        found = _ANSWER.fullmatch(name)
+        asked = [k for k, function in enumerate(self.functions) if found and function.name == found[1]]
+        if not (found and asked):
+            return self.name(name)
+        function, several = self.name(found[1]), self.has_several(asked[0])
+        point = self.symbol(found[3])
+        if found[2]:
+            text = self.fill("one subgradient" if several else "gradient", function, point)
+        else:
+            is_choice = several and not self.functions[asked[0]].kind.has_values
+            text = self.fill("one image", function, point) if is_choice else f"{function}({point})"
+        return text + (f"_{{{found[4]}}}" if found[4] else "")
+
+    def fresh(self, letters: str) -> str:
+        return self.symbols.fresh(*letters)
+
+    def quotient(self, a: Part, b: Part) -> Part:
+        top, bottom = str(a), str(b)
+        if self._is_small or width(bottom) > _WIDEST_FRACTION:
+            return super().quotient(a, b)
+        if _NO_NUMBER.search(top) or width(top) > _WIDEST_FRACTION:
+            return self.product(self.quotient(Part("1"), b), a)
+        return Part(rf"\{'tfrac' if (top + bottom).isdigit() else 'frac'}{{{top}}}{{{bottom}}}", PRODUCT)
+
+    def times(self, left: str, right: str) -> str:
+        is_mixed_number = left[-1].isdigit() and right.startswith((r"\frac", r"\tfrac"))
+        if right[0].isdigit() or is_mixed_number:
+            return r" \cdot "
+        return r" \, " if r"\mathrm" in right[:8] or re.search(r"\\mathrm\{\w+\}$", left) else " "
+
+    def bracketed(self, formula: str, left: str = "(", right: str = ")") -> str:
+        gap = " " if len(left) > 1 else ""
+        size = r"\Big" if r"\frac" in formula or r"\sum" in formula else r"\big" if r"\sqrt" in formula else ""
+        return f"{size}l{left}{gap}{formula} {size}r{right}" if size else f"{left}{gap}{formula}{gap}{right}"
+
+    def numeral(self, text: str) -> Part:
+        digits, _, power = text.partition("e")
+        return Part(self.fill("exponent", digits, power), QUOTIENT) if power else Part(text)
+
+    def script(self, node: ast.expr) -> str:
+        before, self._is_small = self._is_small, True
+        text, self._is_small = self(node), before
+        return text
+
+    def indexed(self, stem: str, indices: Sequence[str]) -> str:
+        return with_indices(stem, ",".join(indices))
+
+    def power(self, base: str, exponent: ast.expr) -> str:
+        is_raised = "^" in base and not base.endswith(")")
+        return f"{self.bracketed(base) if is_raised else base}^{{{self.script(exponent)}}}"
+
+    def total(self, counter: str, first: ast.expr, last: ast.expr, term: ast.expr) -> Part:
+        return Part(rf"\sum_{{{counter} = {self.script(first)}}}^{{{self.script(last)}}} {self(term, QUOTIENT)}", SUM)
+
+    def applied(self, word: str, arguments: Sequence[str]) -> Part:
+        inner = ", ".join(arguments)
+        if word == "norm2":
+            return Part(self.bracketed(inner, r"\lVert", r"\rVert") + "^{2}", POWER)
+        if word == "sqrt":
+            is_wide = width(inner) > _WIDEST_FRACTION
+            return Part(self.bracketed(inner) + "^{1/2}" if is_wide else rf"\sqrt{{{inner}}}", POWER)
+        if word in ("inner", "abs"):
+            return Part(
+                self.bracketed(inner, *((r"\langle", r"\rangle") if word == "inner" else (r"\lvert", r"\rvert")))
+            )
+        return Part(f"\\{word}{self.bracketed(inner)}", PRODUCT)
+
+    def matrix(self, lower: Sequence[Sequence[str]]) -> str:
+        size = range(len(lower))
+        body = r" \\ ".join(" & ".join(lower[max(i, j)][min(i, j)] for j in size) for i in size)
+        return rf"{{\begin{{pmatrix}} {body} \end{{pmatrix}}}} \succeq 0"
