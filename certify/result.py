@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from .export import files, report
 from .export.report import printable
@@ -13,8 +13,10 @@ from .kernel import check as kernel
 from .kernel.check import Theorem
 from .kernel.errors import InputError
 from .kernel.numbers import is_parametric
-from .kernel.parser import parse
 from .kernel.precision import cached
+
+if TYPE_CHECKING:
+    from .export.evidence import Example, Identity
 
 _DIGITS = 12  # of a printed bound
 
@@ -43,16 +45,16 @@ class Certificate:
     def save(self, path: files.Path) -> None:
         files.write(path, self.data)
 
-    def to_latex(self, fragment: bool = False) -> str:
-        """A whole document, or with `fragment` a piece to input into one."""
+    def to_latex(self, fragment: bool = False, full: bool = False) -> str:
+        """A whole document, or with `fragment` a piece to input into one. With `full`, no proof is summarised."""
         from .export.latex import to_latex
 
-        return to_latex(self.theorem, self.data, fragment=fragment)
+        return to_latex(self.theorem, self.data, fragment=fragment, full=full)
 
-    def to_markdown(self) -> str:
+    def to_markdown(self, full: bool = False) -> str:
         from .export.markdown import to_markdown
 
-        return to_markdown(self.theorem, self.data)
+        return to_markdown(self.theorem, self.data, full=full)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Certificate, (self.data,)  # a theorem does not travel: it is checked again
@@ -126,18 +128,61 @@ class Result:
         theorem = self.theorem
         if theorem is None or (bound := getattr(theorem, key)) is None:
             return None
-        from .kernel.ranges import Facts, enter
-        from .numbers.convert import to_sympy
+        from .export.in_sympy import in_sympy
 
-        value, span = to_sympy(bound), theorem.content.range
-        if span and is_parametric(bound):
-            from sympy import Symbol, sqrt
+        return in_sympy(bound, theorem.content.range, self.symbols)
 
-            names, value = enter(span, Facts()), value.factor()
-            for name, factor, root in reversed(span.roots):
-                value = value.subs(Symbol(root), sqrt(Symbol(name) / to_sympy(parse(factor, names))))
-            value = value.subs({Symbol(symbol.name): symbol for symbol in self.symbols})
-        return value
+    @property
+    def proof(self) -> Identity | None:
+        """The identity that proves the upper bound, in SymPy."""
+        return self._identities.get("upper")
+
+    @property
+    def short_proof(self) -> Identity | None:
+        """The identity that proves a loose claim with less."""
+        return self._identities.get("short_proof")
+
+    @property
+    def floor_proof(self) -> Identity | None:
+        """The identity that proves the floor of a Lyapunov function."""
+        return self._identities.get("floor")
+
+    @property
+    def multipliers(self) -> dict[tuple[str, ...], Any] | None:
+        """The weights of `proof`, by rule and points: `result.multipliers["interpolation of f", "x_0", "x_1"]`."""
+        return self.proof.multipliers if self.proof else None
+
+    @property
+    def squares(self) -> list[tuple[Any, Any]] | None:
+        """The squares of `proof`, as pairs of a weight and a linear combination of Symbols."""
+        return self.proof.squares if self.proof else None
+
+    @cached
+    def witness(self) -> Example | None:
+        """The coordinates and values, by name, that reach `lower`, or `relaxation_lower` if there is only that."""
+        return self._example("witness")
+
+    @cached
+    def counterexample(self) -> Example | None:
+        """An instance above the claim, if that is false."""
+        return (self._example("counterexample") or self.witness) if self.verdict == "false" else None
+
+    @cached
+    def _identities(self) -> dict[str, Identity]:
+        from .export.evidence import identities
+
+        return identities(self.theorem.content, self.symbols) if self.theorem else {}
+
+    def _example(self, key: str) -> Example | None:
+        theorem = self.theorem
+        if theorem is None or (witness := getattr(theorem.content, key)) is None:
+            return None
+        from .export.evidence import example
+
+        return example(theorem.content, witness, key == "counterexample" or theorem.realisable, self.symbols)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {key: value for key, value in vars(self).items() if key != "_identities"}  # they hold the theorem
 
     def to_dict(self) -> dict[str, Any]:
         """The object that `--json` prints."""

@@ -48,6 +48,10 @@ def split(text, separator):
     return [*parts, text[start:].strip()]
 
 
+def spaced(index):
+    return re.sub("[+-]", r" \g<0> ", index)
+
+
 def displays(text):
     """(the words before it, its formulas) for each display, and for a supposition in the text."""
     text = text.replace("\\end{align*}\n\\begin{align*}", "")
@@ -70,8 +74,13 @@ class Reading:
         self.given, self.random = dict(given), random.Random(0)
         self.definitions, self.rules, self.values, self.decimals = {}, {}, {}, []
         self.steps, self.conclusion = [], None
+        # A map that the text calls linear, with the name of its images at the samples.
+        self.linear = {name: name for name in re.findall(r"As \$(.*?)\$ is linear", text)}
+        self.linear |= {Q: rf"\nabla {f}" for Q, f in re.findall(r"Let \$(\S*?)\$ be the Hessian of \$(.*?)\$", text)}
         for words, rows in displays(text):
-            if words.endswith(("shows that", "Likewise,")):
+            if words.endswith("rounded, they are"):
+                self.steps[-1] = "rounded", self.steps[-1][1] + " = " + rows[0]
+            elif words.endswith(("shows that", "Likewise,", "With these weights,")):
                 self.steps.append(("identity", rows[0]))
             elif words.endswith("from here on"):
                 self.steps += [("equality", row) for row in rows]
@@ -103,8 +112,15 @@ class Reading:
         """The two sides of each identity, under the equalities that the text has proved before it."""
         found = []
         for kind, row in self.steps:
-            left, right = split(row, "=")
-            if kind == "identity":
+            left, right, *rest = split(row, "=")
+            if kind == "rounded":
+                name, squares = split(rest[0], r"\\approx")
+                self.values, self.definitions[name] = {}, "0"
+                exact, self.definitions[name] = self(left) - self(right), squares
+                self.values = {}
+                is_close = to_float(self(name)) == pytest.approx(to_float(exact), rel=1e-4)
+                found.append((exact, exact if is_close else self(name)))
+            elif kind == "identity":
                 found.append((self(left), self(right)))
             else:
                 self.definitions[left], self.values = right, {}
@@ -150,6 +166,11 @@ class Reading:
     def primary(self, text):
         if text[0] in "~-":
             return fmpq(-1), text[1:]
+        if text.startswith(r"\sum"):
+            return self.sum(text), ""
+        if decimal := re.match(r"(\d+)\.(\d+)(?: \\times 10\^{(-?\d+)})?", text):
+            exponent = int(decimal[3] or 0) - len(decimal[2])
+            return int(decimal[1] + decimal[2]) * fmpq(10) ** exponent, text[decimal.end() :]
         if digits := re.match(r"\d+", text):
             return fmpq(fmpz(digits[0])), text[digits.end() :]
         if text.startswith(("(", r"\lVert")):
@@ -176,6 +197,29 @@ class Reading:
             return self.trace(*pair.split()), rest
         return self.symbol(text)
 
+    def sum(self, text):
+        """Puts each value of the counter into the rest of the term."""
+        counter, first, last, body = re.fullmatch(r"\\sum_{(.*?)=(-?\d+)}\^{(.*?)} (.*)", text).groups()
+        letter, total = rf"(?<![\\a-zA-Z]){re.escape(counter)}(?![a-zA-Z])", fmpq(0)
+        for k in range(int(first), int(self(spaced(last))) + 1):
+
+            def script(match, k=k):
+                return f"{match[1]}{{{self(re.sub(letter, f' ({k})', spaced(match[2])))}}}"
+
+            term = re.sub(rf"([_^]){{([-+\d]*{letter}[-+\d]*)}}", script, body)
+            total += self.product(re.sub(letter, f"({k})", term))
+        return total
+
+    def image(self, name, formula):
+        """A linear map at a combination of samples. The last factor of each term is its vector."""
+        total = fmpq(0)
+        for term in split(re.sub(r"(^| )- ?", " + ~ ", formula.replace("+ ~", "-")).removeprefix(" +"), r"\+(?= )"):
+            *factors, vector = split(term, r"(?<!\\nabla) ")
+            is_bracket = vector.startswith("(")
+            image = self.image(name, vector[1:-1]) if is_bracket else self.value(f"{self.linear[name]}({vector})")
+            total += self.product(" ".join(factors)) * image
+        return total
+
     def root(self, rank, poly):
         terms = re.findall(r"(-?) ?(\d*) ?([XYZ]?)(?:\^{(\d+)})?", poly.replace("+ ", ""))
         powers = {int(k or bool(z)): fmpq(int(sign + (c or "1"))) for sign, c, z, k in terms if c or z}
@@ -199,7 +243,11 @@ class Reading:
                 letters, formula = self.rules[head]
                 actual = dict(zip(letters, split(arguments, ","), strict=True))
                 pattern = rf"(?<![\\\w{{])({'|'.join(map(re.escape, letters))})(?![\w'])"
-                return self(re.sub(pattern, lambda m: actual[m[1]], formula)), rest
+                formula = re.sub(rf"\({pattern}\)", lambda m: f"({actual[m[1]]})", formula)
+                whole = {letter: f"({u})" if re.search("[-+~] ", u) else u for letter, u in actual.items()}
+                return self(re.sub(pattern, lambda m: whole[m[1]], formula)), rest
+            if head in self.linear and f"{head}({arguments})" not in self.definitions:
+                return self.image(head, arguments), rest
         return self.value(text.removesuffix(rest)), rest
 
     def value(self, name):

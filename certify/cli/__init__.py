@@ -159,8 +159,8 @@ def _export(arguments: argparse.Namespace) -> int:
     if output is not None:
         files.require_writable(output)
         files.require_no_source(output, [arguments.file])
-    certificate = Certificate.load(arguments.file)
-    text = certificate.to_latex(arguments.fragment) if suffix == ".tex" else certificate.to_markdown()
+    certificate, full = Certificate.load(arguments.file), arguments.full
+    text = certificate.to_latex(arguments.fragment, full) if suffix == ".tex" else certificate.to_markdown(full)
     if output is None:
         sys.stdout.write(text)
     else:

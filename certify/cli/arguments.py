@@ -144,6 +144,7 @@ def _grammar() -> tuple[_Parser, dict[str, _Parser]]:
     export.add_argument("file", metavar="FILE", help="a certificate")
     export.add_argument("-o", "--output", metavar="FILE", help="proof.tex or proof.md; without it, print the LaTeX")
     export.add_argument("--fragment", action="store_true", help="a piece to \\input, not a whole document")
+    export.add_argument("--full", action="store_true", help="print every proof and instance, however long")
     workers = sweep.add_mutually_exclusive_group()
     workers.add_argument("--jobs", metavar="N", type=int, help="the number of processes; by default one for each core")
     workers.add_argument("--scheduler", metavar="ADDRESS", help="use this Dask cluster")

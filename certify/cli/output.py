@@ -48,7 +48,7 @@ class Output:
     """Listens to a run. A result that is not final is saved, and printed only if this process is killed."""
 
     def __init__(self, arguments: argparse.Namespace) -> None:
-        self.arguments, self.encoding = arguments, sys.stdout.encoding
+        self.arguments, self.encoding = arguments, sys.stdout.encoding or "utf-8"
         self.results: list[Result] = []
         self.printed, self.descriptor, self.is_pipe_closed = 0, 1, False
         self.keeper: Any = None

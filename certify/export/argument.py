@@ -1,43 +1,60 @@
 """The proof of a theorem: the inequalities that it uses, and an identity for each conclusion."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from math import inf
 
 from ..kernel import limits
-from ..kernel.certificate import Content, Obligation
-from ..kernel.classes import UserDefined
+from ..kernel.certificate import Content, Obligation, Upper
 from ..kernel.errors import CertifyError
-from ..kernel.forms import Form, Matrix
-from ..kernel.numbers import ONE, Number, is_zero, total
+from ..kernel.numbers import ONE, is_zero, total
 from ..kernel.parser import parse
 from ..kernel.printer import Printer
-from ..kernel.proof import Multiplier, remainder
+from ..kernel.proof import remainder
 from ..kernel.ranges import Condition, Facts, Range, enter
-from ..kernel.rules import Sample
-from ..kernel.statement import Key, Rule, Statement
-from .document import Display, Paragraph, counted, inline, listed
+from ..numbers.recognise import NotFound
+from . import rest
+from .document import Display, Paragraph, Verbatim, counted, listed
+from .inequalities import Inequalities, owners
 from .layout import width
+from .named import NamedNumbers
 from .notation import Notation, matrix_rows
 from .squares import explicit
+from .sums import Sums, Term, square_term
 
-# A proof past any of these is summarised. The last is a width: about two pages of formulas.
-MOST_CONSTRAINTS, MOST_VECTORS, MOST_CHARACTERS, MOST_WORK, MOST_FORMULAS = 80, 30, 4000, 20_000_000, 26_000
-_INLINE = 130
+# A proof with so few constraints and free vectors is printed however long its numbers are.
+FEW_CONSTRAINTS, FEW_VECTORS = 30, 16
+# A larger one is printed if its formulas are at most this wide, which is about two pages.
+MOST_FORMULAS = 26_000
+# Past these, even sums over k will not make it so, and the squares are not worked out to find that out.
+MOST_CONSTRAINTS, MOST_CHARACTERS = 250, 4000
+MOST_WORK, MOST_WORK_IN_FULL = 20_000_000, 100_000_000  # on exact squares: about 3 and 15 seconds
+_MOST_SIGNS = 400  # characters of a range's evidence
 _EXPANDING = "Expanding both sides shows that"
 
 
-def readable_parts(content: Content) -> list[Obligation] | None:
-    """The parts with explicit squares, if they are small enough to try printing."""
+def versions(content: Content, full: bool) -> Iterator[tuple[list[Obligation], float]]:
+    """The ways to print a proof, the best first, each with the width that its formulas may have."""
     parts, printer = list(content.obligations()), Printer()
     multipliers = [multiplier for part in parts for multiplier in part.proof.multipliers]
-    if len(multipliers) > MOST_CONSTRAINTS or len(content.statement.free) > MOST_VECTORS:
-        return None
-    if sum(len(printer(x)) for m in multipliers for row in m.weight for x in row) > MOST_CHARACTERS:
-        return None
+    always = full or (len(multipliers) <= FEW_CONSTRAINTS and len(content.statement.free) <= FEW_VECTORS)
+    characters = (len(printer(x)) for m in multipliers for row in m.weight for x in row)
+    if not always and (len(multipliers) > MOST_CONSTRAINTS or sum(characters) > MOST_CHARACTERS):
+        return
+    has_rest = any(part.proof.null is not None for part in parts) and not content.range  # decimals need numbers
+    if (exact := _with_squares(parts, MOST_WORK_IN_FULL if full else MOST_WORK)) is not None:
+        yield exact, inf if full or (always and not has_rest) else MOST_FORMULAS
+    if always and (has_rest or all(part.proof.null is None for part in parts)):
+        yield parts, inf
+    elif full:
+        yield [part._replace(proof=explicit(*part)) for part in parts], inf
+
+
+def _with_squares(parts: Sequence[Obligation], work: int) -> list[Obligation] | None:
     try:
-        with limits.budget(MOST_WORK):
+        with limits.budget(work):
             return [part._replace(proof=explicit(*part)) for part in parts]
-    except CertifyError:
+    except (CertifyError, NotFound):
         return None
 
 
@@ -45,15 +62,10 @@ def size(paragraph: Paragraph) -> float:
     return sum(width(row) for piece in paragraph if isinstance(piece, Display) for row in piece.rows)
 
 
-def _owners(statement: Statement) -> dict[str | int, int]:
-    """The index of each function, by the name that owns its rules."""
-    return {function.name: k for k, function in enumerate(statement.functions)}
-
-
 def summary(content: Content, notation: Notation) -> Paragraph:
-    statement, owners = content.statement, _owners(content.statement)
+    statement, indices = content.statement, owners(content.statement)
     multipliers = [multiplier for part in content.obligations() for multiplier in part.proof.multipliers]
-    sources = Counter(owners.get(multiplier.rule.owner) for multiplier in multipliers)
+    sources = Counter(indices.get(multiplier.rule.owner) for multiplier in multipliers)
     shares = [
         f"{count} from the " + ("hypotheses" if k is None else f"class of ${notation.functions[k]}$")
         for k, count in sources.items()
@@ -63,153 +75,84 @@ def summary(content: Content, notation: Notation) -> Paragraph:
         f"The proof is too large to print. It adds up {counted(len(multipliers), 'weighted constraint')}"
         f"{f' ({listed(shares)})' if shares else ''} and a sum of squares in {counted(len(statement.free), 'vector')}."
         f"{lemmas if content.lemmas else ''} The certificate holds every weight, and its identities and signs were"
-        " checked in exact arithmetic."
+        " checked in exact arithmetic. It is printed by"
     )
-    return [text]
+    return [text, Verbatim("certify export --full", ".")]
 
 
 class Argument:
-    def __init__(self, content: Content, notation: Notation, parts: Sequence[Obligation]) -> None:
-        self.content, self.notation, self.parts = content, notation, parts
-        self.statement, self.owners = content.statement, _owners(content.statement)
-        self.labels: dict[Key, str] = {}
-        self.letters: list[str] = []
+    """With `full`, the evidence for the signs over a range is printed however long it is."""
+
+    def __init__(self, content: Content, notation: Notation, parts: Sequence[Obligation], full: bool) -> None:
+        self.content, self.notation, self.parts, self.full = content, notation, parts, full
+        self.statement, self.named = content.statement, NamedNumbers(content, notation)
+        self.inequalities, self.sums = Inequalities(notation, self.named), Sums(notation, self.named)
 
     def paragraph(self) -> Paragraph:
-        content, notation, parts, found = self.content, self.notation, iter(self.parts), self._constraints()
+        number, plain = self.notation.number, self.notation.number.in_names
+        number.in_names = self.named.formula
+        found = self._steps()
+        number.in_names = plain  # the columns of a table are easier to compare as plain numbers
+        return found
+
+    def _steps(self) -> Paragraph:
+        content, notation, parts = self.content, self.notation, iter(self.parts)
+        found = self.inequalities.stated([multiplier for part in self.parts for multiplier in part.proof.multipliers])
         for lemma, part in zip(content.lemmas, parts):
-            rows = [f"{notation.vectors[k]} = {notation.combination(terms)}" for k, terms in lemma.vanishing.items()]
             found += self._identity(notation.form(-part.goal), part)
+            rows = [f"{notation.vectors[k]} = {notation.combination(terms)}" for k, terms in lemma.vanishing.items()]
             found += ["So each square on the left vanishes, and from here on", Display(rows)] if rows else []
         if content.upper:
-            left, ending = self._bound(content.upper.bound, content.upper.weights)
-            found += [*self._identity(left, next(parts)), ending]
+            found += self._bound(content.upper, next(parts), _EXPANDING)
         if content.floor and (recurrence := self.statement.recurrence) and (floor := recurrence.floor):
             left = f"{notation.V} + {notation.form(-floor)}".replace("+ -", "- ")
             found += self._identity(left, next(parts), "Likewise," if content.upper else _EXPANDING)
             found.append(f"This proves the lower bound on ${notation.V}$.")
+        if content.short_proof:
+            opening = f"The claim also has a shorter proof of its own. {_EXPANDING}"
+            found += self._bound(content.short_proof, next(parts), opening)
         if content.range and not content.range.only_at_point:
             found += self._signs(content.range)
         return found
 
-    def _bound(self, bound: Number | None, weights: Sequence[Number]) -> tuple[str, str]:
-        """The left side of the main identity, and what follows from it."""
-        number = self.notation.number
-        if bound is None:
-            return "-1", "The left side is negative, which is a contradiction."
-        if self.statement.recurrence:
-            left = number.weighted([(bound, self.notation.V), (-ONE, self.notation.next_V)])
-            return left, "This proves the inequality for one step, and induction gives the bound along a run."
-        metrics = [(-w, self.notation.factor(m)) for w, m in zip(weights, self.statement.metrics) if not is_zero(w)]
-        average = "As the least of the metrics is at most this average of them, the bound follows."
-        return number.weighted([(bound, ""), *metrics]), average if len(weights) > 1 else "The bound follows."
+    def _bound(self, upper: Upper, part: Obligation, opening: str) -> Paragraph:
+        notation, ending = self.notation, "The bound follows."
+        if upper.bound is None:
+            left, ending = "-1", "The left side is negative, which is a contradiction."
+        elif self.statement.recurrence:
+            left = notation.number.weighted([(upper.bound, notation.V), (-ONE, notation.next_V)])
+            ending = "This proves the inequality for one step, and induction gives the bound along a run."
+        else:
+            metrics = [
+                Term(-w, [notation.factor(m)]) for w, m in zip(upper.weights, self.statement.metrics) if not is_zero(w)
+            ]
+            left = self.sums.written([Term(upper.bound, [""]), *metrics])
+            if len(upper.weights) > 1:
+                ending = "As the least of the metrics is at most this average of them, the bound follows."
+        return [*self._identity(left, part, opening), ending]
 
     def _identity(self, left: str, part: Obligation, opening: str = _EXPANDING) -> Paragraph:
         notation, terms, matrices = self.notation, [], []
         for multiplier in part.proof.multipliers:
-            label = self.labels[multiplier.rule, multiplier.at]
-            if len(multiplier.weight) == 1:
-                terms.append((multiplier.weight[0][0], label))
+            if (uses := self.inequalities.uses(multiplier)) is not None:
+                terms += [Term(weight, [label]) for weight, label in uses]
             else:
-                name = notation.symbols.numbered(r"\Lambda")
+                name, label = notation.symbols.numbered(r"\Lambda"), self.inequalities.label(multiplier)
                 matrices += matrix_rows(name, [[*map(notation.number, row)] for row in multiplier.weight])
-                terms.append((ONE, rf"\operatorname{{tr}}({name} {label})"))
-        terms += [(weight, square) for weight, u in part.proof.squares if (square := notation.square(u))]
-        terms.append((remainder(part.statement, part.goal, part.proof).constant, ""))
-        identity = f"{left} = {notation.number.weighted(terms)}"
+                terms.append(Term(ONE, [rf"\operatorname{{tr}}({name} {label})"]))
+        terms += [square_term(notation, weight, u) for weight, u in part.proof.squares if u.terms]
+        has_rest = part.proof.null is not None and len(part.proof.null) < len(part.statement.free)
+        left_over = notation.symbols.fresh("R", "S", "T") if has_rest else ""
+        terms += [Term(ONE, [left_over])] if has_rest else []
+        terms.append(Term(remainder(part.statement, part.goal, part.proof).constant, [""]))
+        identity = f"{left} = {self.sums.written(terms)}"
+        opening = opening.replace(_EXPANDING, "With these weights,") if has_rest else opening
         found: Paragraph = [opening, Display([identity], "," if matrices or notation.number.pending else ".")]
         if matrices:
             found += ["with the symmetric positive semidefinite weights", Display(matrices)]
         found += notation.number.definitions("Here" if matrices else "where")
+        found += rest.explained(notation, left_over, part) if has_rest else []
         return [*found, "No term on the right is negative."]
-
-    def _constraints(self) -> Paragraph:
-        used: dict[Rule, dict[tuple[int, ...], Multiplier]] = {}
-        for multiplier in (multiplier for part in self.parts for multiplier in part.proof.multipliers):
-            used.setdefault(multiplier.rule, {})[multiplier.at] = multiplier
-        found, stated = Paragraph(), list[str]()
-        for rule, choices in used.items():
-            if rule.source == "class":
-                found += self._in_general(rule, list(choices)) or self._one_by_one(rule, list(choices))
-            elif rule in self.notation.matrices:
-                self.labels[rule, ()] = self.notation.matrices[rule]
-            else:
-                form = self.statement.families[rule].matrix(())[0][0]
-                if width(formula := self.notation.form(form)) <= _INLINE:
-                    self.labels[rule, ()] = self.notation.factor(form)
-                else:
-                    self.labels[rule, ()] = self.notation.symbols.numbered("H")
-                    stated.append(f"{self.labels[rule, ()]} := {formula} {self._relation(rule)}")
-        found += ["By the hypotheses,", Display(stated)] if stated else []
-        return found + self.notation.number.definitions()
-
-    def _relation(self, rule: Rule) -> str:
-        return "= 0" if self.statement.families[rule].equality else r"\ge 0"
-
-    def _source(self, rule: Rule) -> str:
-        name = rule.name.replace("lipschitz", "Lipschitz").replace("loj", "Loj")
-        owner = self.notation.functions[self.owners[rule.owner]]
-        return (
-            f"the condition of ${owner}$ on {name}"
-            if name.startswith("block")
-            else f"the {name} condition of ${owner}$"
-        )
-
-    def _in_general(self, rule: Rule, choices: Sequence[tuple[int, ...]]) -> Paragraph:
-        """The rule for any samples, if it is about all of them and their points tell them apart."""
-        notation, family, k = self.notation, self.statement.families[rule], self.owners[rule.owner]
-        function, arity = self.statement.functions[k], len(family.over)
-        samples = dict(enumerate(function.samples))
-        distinct = len({sample.vectors[0] for sample in samples.values()}) == len(samples)
-        whole = arity > 0 and all(over == samples for over in family.over) and function.kind.sample_size() == 2
-        if not (distinct and whole) or isinstance(function.kind, UserDefined) or len(family.matrix(choices[0])) > 1:
-            return []
-        while len(self.letters) < arity:
-            self.letters.append(notation.symbols.fresh(*"uvwpqab"))
-        letters, start = self.letters[:arity], len(self.statement.vectors) + len(self.statement.scalars)
-        vectors, scalars, generic = dict(notation.vectors), dict(notation.scalars), []
-        name = notation.functions[k]
-        chosen = rf"\tilde{{\nabla}} {name}" if function.kind.has_values else rf"\tilde{{{name}}}"
-        for index, letter in zip(range(start, start + 2 * arity, 2), letters):
-            vectors[index], vectors[index + 1] = letter, (notation.answers(k, letter) or [f"{chosen}({letter})"])[0]
-            scalars[index] = f"{name}({letter})"
-            generic.append(Sample((index, index + 1), index))
-        form = family.rule(*generic)
-        if not isinstance(form, Form):
-            return []
-        label = notation.symbols.fresh(*"IJKQRS")
-        for at in choices:
-            self.labels[rule, at] = f"{label}({', '.join(notation.point(samples[j]) for j in at)})"
-        row = f"{label}({', '.join(letters)}) := {notation.form(form, vectors, scalars)} {self._relation(rule)}"
-        opening = f"For {'all samples' if arity > 1 else 'each sample'} {inline(letters)}, {self._source(rule)} reads"
-        if chosen not in row or not notation.symbols.take(chosen):  # it is explained once
-            return [opening, Display([row])]
-        answer = "subgradient" if function.kind.has_values else "image"
-        return [
-            opening,
-            Display([row], ","),
-            f"where ${chosen}({letters[0]})$ is the {answer} taken at ${letters[0]}$.",
-        ]
-
-    def _one_by_one(self, rule: Rule, choices: Sequence[tuple[int, ...]]) -> Paragraph:
-        notation, family = self.notation, self.statement.families[rule]
-        rows, names, unknowns = [], [], list[str]()
-        for at in choices:
-            matrix = family.matrix(at)
-            self.labels[rule, at] = label = notation.symbols.numbered("M" if matrix[1:] else "C")
-            if matrix[1:]:
-                own = {key: notation.symbols.numbered("a") for key in _auxiliary(matrix)}
-                entries = [[notation.form(form, None, {**notation.scalars, **own}) for form in row] for row in matrix]
-                rows += matrix_rows(label, entries)
-                names.append(label)
-                unknowns += own.values()
-            else:
-                rows.append(f"{label} := {notation.form(matrix[0][0])} {self._relation(rule)}")
-        if not names:
-            return [f"By {self._source(rule)},", Display(rows)]
-        some = f"for some real {inline(unknowns)} " if unknowns else ""
-        which = f"matrices {inline(names)} are" if names[1:] else f"matrix {inline(names)} is"
-        return [f"By {self._source(rule)}, {some}the symmetric {which} positive semidefinite, where", Display(rows)]
 
     def _signs(self, span: Range) -> Paragraph:
         number, names = self.notation.number, enter(span, Facts())
@@ -217,7 +160,7 @@ class Argument:
         opening = (
             "The sign of each weight and each divisor follows from those of its factors, and these follow from the"
         )
-        if sum(len(term) for terms in sums for term in terms) > 400:
+        if not self.full and sum(len(term) for terms in sums for term in terms) > _MOST_SIGNS:
             more = counted(len(sums), "sum of nonnegative terms", "sums of nonnegative terms")
             return [f"{opening} conditions on the parameters and from {more} in the certificate."]
         rows = []
@@ -229,7 +172,3 @@ class Argument:
             return [f"{opening} conditions on the parameters."]
         opening += " conditions on the parameters and, in turn, from these sums of nonnegative terms:"
         return [opening, Display(rows), *number.definitions()]
-
-
-def _auxiliary(matrix: Matrix) -> list[int]:
-    return sorted({key for row in matrix for form in row for key in form.scalars if key < 0}, reverse=True)

@@ -1,15 +1,19 @@
 """A witness as a table of points, gradients and values."""
 
+import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from decimal import Decimal, localcontext
 from functools import partial
+from itertools import count
 from typing import TypeAlias
 
+from ..kernel.certificate import Content
 from ..kernel.check import Theorem
 from ..kernel.constants import sqrt
 from ..kernel.describe import PlainText
 from ..kernel.errors import InputError
-from ..kernel.numbers import ONE, ZERO, Number, is_parametric, is_zero
+from ..kernel.members import Affine
+from ..kernel.numbers import ONE, ZERO, Number, inverse, is_parametric, is_zero
 from ..kernel.printer import Printer
 from ..kernel.reals import Real
 from ..kernel.statement import Statement
@@ -44,12 +48,17 @@ class Coordinates:
         values, hidden = Instance(statement, witness).coordinates, without_values(statement) if is_real else []
         self.has_values = [f.kind.has_values and k not in hidden for k, f in enumerate(statement.functions)]
         used = {k for u in witness.vectors.values() for k, x in enumerate(u) if not is_zero(x)}
+        used |= set(range(len(witness.weights))) if witness.members else set()  # a member acts on all the axes
         axes = [(k, weight) for k, weight in enumerate(witness.weights) if k in used and not is_zero(weight)]
         lengths = {k: sqrt(weight) for k, weight in axes} if all(_has_simple_root(w) for _, w in axes) else {}
         self.weights = [ONE if k in lengths else weight for k, weight in axes] or [ONE]
         self.vectors = {
             index: [lengths.get(k, ONE) * u.get(k, ZERO) for k, _ in axes] or [ZERO] for index, u in values.items()
         }
+        scales = [lengths.get(k, ONE) for k, _ in axes]
+        self.members = {k: _rescaled(m, scales) for k, m in witness.members.items() if isinstance(m, Affine)}
+        unreal = {a.value for k in hidden if k not in witness.members for a in statement.functions[k].samples}
+        self.scalars = [k for k in range(len(witness.scalars)) if k not in unreal]
         self.is_orthonormal = len(lengths) == len(axes)
         self.is_parametric = any(is_parametric(x) for u in (self.weights, *self.vectors.values()) for x in u)
         samples = [sample for function in statement.functions for sample in function.samples]
@@ -61,6 +70,20 @@ class Coordinates:
         for a in self.statement.functions[k].samples:
             value = [number(self.witness.scalars[a.value])] if a.value is not None and self.has_values[k] else []
             yield [names[a.vectors[0]], *(vector(self.vectors[index]) for index in a.vectors), *value]
+
+
+def _rescaled(member: Affine, scales: Sequence[Number]) -> Affine:
+    """The same map, where each coordinate is multiplied by its scale."""
+    matrix = [[a * x * inverse(b) for x, b in zip(row, scales)] for row, a in zip(member.matrix, scales)]
+    return Affine(matrix, [a * x for a, x in zip(scales, member.offset)], member.constant)
+
+
+def growing_name(content: Content) -> str:
+    """The parameter of a family of instances is t, unless the theorem has a t, a t_k or a t(x) of its own."""
+    statement, named = content.statement, content.program.values if content.program else {}
+    names = [*statement.vectors, *statement.scalars, *(function.name for function in statement.functions), *named]
+    words = {word for name in names for word in re.findall(r"[^\W\d_]+", name)}
+    return next(name for k in count(1) for letter in "tsrT" if (name := letter * k) not in words)
 
 
 def simplest(theorem: Theorem) -> tuple[str, Coordinates]:
@@ -75,6 +98,23 @@ def simplest(theorem: Theorem) -> tuple[str, Coordinates]:
 
 def _has_simple_root(x: Number) -> bool:
     return not isinstance(x, Real) and (x.height_bits() <= 10 or (x.p * x.q).is_square())
+
+
+def _space(notation: Notation, found: Coordinates, is_orthonormal: bool) -> str:
+    space = r"$\mathbb{R}" + (f"^{{{len(found.weights)}}}$" if found.weights[1:] else "$")
+    axes = "orthogonal axes of squared lengths" if found.weights[1:] else "an axis of squared length"
+    return space if is_orthonormal else f"{space}, on {axes} {inline(map(notation.number, found.weights))}"
+
+
+def listing(notation: Notation, witness: Witness, is_real: bool) -> tuple[str, Paragraph]:
+    """Where a witness of any size lies, then its free vectors and its values. The steps give the other vectors."""
+    statement, found = notation.statement, Coordinates(notation.statement, witness, is_real)
+    space, rows = _space(notation, found, found.is_orthonormal), []
+    for k in statement.free:
+        entries = ", ".join(map(notation.number, found.vectors[k]))
+        rows.append(f"{notation.vectors[k]} = {bracketed(entries) if found.weights[1:] else entries}")
+    rows += [f"{notation.scalars[k]} = {notation.number(witness.scalars[k])}" for k in found.scalars]
+    return space, [*([Display(rows)] if rows else []), *notation.number.definitions()]
 
 
 def tables(notation: Notation, witness: Witness, is_real: bool, rounded: bool) -> tuple[str, Paragraph] | None:
@@ -96,10 +136,7 @@ def tables(notation: Notation, witness: Witness, is_real: bool, rounded: bool) -
         return r"\approx " * mark + (bracketed(text) if values[1:] else text)
 
     vector = partial(cell, weights=found.weights)
-    space = r"$\mathbb{R}" + (f"^{{{len(found.weights)}}}$" if found.weights[1:] else "$")
-    if not (found.is_orthonormal or rounded):
-        axes = "orthogonal axes of squared lengths" if found.weights[1:] else "an axis of squared length"
-        space += f", on {axes} {inline(map(notation.number, found.weights))}"
+    space = _space(notation, found, found.is_orthonormal or rounded)
     pieces = Paragraph()
     for k, function in enumerate(statement.functions):
         name, rows = notation.functions[k], list(found.rows(k, notation.vectors, vector, lambda x: cell([x])))
@@ -121,11 +158,12 @@ def tables(notation: Notation, witness: Witness, is_real: bool, rounded: bool) -
 def counterexample_table(theorem: Theorem) -> str:
     """The counterexample, or else the witness, as plain text. A number that is too long is rounded, and marked."""
     (title, found), names = simplest(theorem), PlainText(theorem.content)
-    statement, witness = found.statement, found.witness
+    statement, witness, t = found.statement, found.witness, growing_name(theorem.content)
 
     def number(x: Number) -> str:
         if is_parametric(x):
-            return escaped(in_parameters(theorem, sympy_text(x)))
+            text = sympy_text(x)
+            return escaped(re.sub(r"\bt\b", t, text) if witness.growing else in_parameters(theorem, text))
         if not is_too_long(x) and len(text := sympy_text(x)) <= MOST_CHARACTERS // min(len(found.weights), 2):
             return text
         return _rounded(_length(x))
@@ -142,7 +180,7 @@ def counterexample_table(theorem: Theorem) -> str:
 
     where = "".join(escaped(f", {name} = {value}") for name, value in (point(theorem) or {}).items())
     lines = [f"{title} in {counted(len(found.weights), 'dimension')}{where}"]
-    lines[0] += ", for every large enough t:" if witness.growing else ":"
+    lines[0] += f", for every large enough {t}:" if witness.growing else ":"
     for k, function in enumerate(statement.functions):
         answers = ["gradient" if function.kind.has_values else "image"] * (function.kind.sample_size() - 1)
         head = [names.functions[k], "point", *answers, *["value"] * found.has_values[k]]

@@ -16,9 +16,9 @@ _ACCENTS = dict(zip("\u0300\u0301\u0302\u0303\u0304\u0306\u0308\u030a\u030c\u032
 _LETTERS = {"ß": "ss", "æ": "ae", "Æ": "AE", "œ": "oe", "Œ": "OE", "ø": "o", "Ø": "O"}
 
 
-def to_latex(theorem: Theorem, certificate: str | bytes, fragment: bool = False) -> str:
-    """A whole document, or with `fragment` a piece to input into one."""
-    document, room = compose(theorem, certificate), _FRAGMENT_WIDTH if fragment else _DOCUMENT_WIDTH
+def to_latex(theorem: Theorem, certificate: str | bytes, fragment: bool = False, full: bool = False) -> str:
+    """A whole document, or with `fragment` a piece to input into one. With `full`, no proof is summarised."""
+    document, room = compose(theorem, certificate, full), _FRAGMENT_WIDTH if fragment else _DOCUMENT_WIDTH
 
     def text(paragraph: Paragraph) -> str:
         return "\n".join(_piece(piece, room) for piece in paragraph)

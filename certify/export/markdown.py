@@ -11,8 +11,8 @@ from .document import Display, Paragraph, Piece, Table, Verbatim
 _WIDTH = 440
 
 
-def to_markdown(theorem: Theorem, certificate: str | bytes) -> str:
-    document = compose(theorem, certificate)
+def to_markdown(theorem: Theorem, certificate: str | bytes, full: bool = False) -> str:
+    document = compose(theorem, certificate, full)
     sections = [("Theorem", [document.theorem]), ("Proof", document.proof)]
     sections += [(title, [note]) for title, note in document.notes]
     text = "\n\n".join(f"**{title}.** " + "\n\n".join(map(_paragraph, body)) for title, body in sections)

@@ -2,7 +2,7 @@
 
 import re
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from decimal import MAX_EMAX, MIN_EMIN, ROUND_HALF_EVEN, Context, Decimal, localcontext
 from fractions import Fraction
 from functools import reduce
@@ -67,6 +67,8 @@ class Numerals:
     def __init__(self, symbols: Symbols) -> None:
         self.symbols = symbols
         self.pending: list[str] = []  # definitions that the reader has not seen yet
+        # In a proof: the sign of a number and its size as a product of the program's names, if it is one.
+        self.in_names: Callable[[Number], tuple[bool, str] | None] = lambda x: None
         self._atoms: dict[str, str] = {}
         self._names: dict[str, str] = {}
         self._recent: deque[tuple[str, Number]] = deque(maxlen=8)
@@ -121,6 +123,8 @@ class Numerals:
         return width(text) > (_INLINE_PARAMETRIC if is_parametric(x) else _INLINE)
 
     def _short(self, x: Number) -> tuple[bool, str, bool]:
+        if product := self.in_names(x):
+            return *product, False
         negative, text, is_sum = self._spelt(x)
         if text not in self._names and not self._is_long(x, text):
             return negative, text, is_sum

@@ -31,7 +31,10 @@ def _stated(opening: str, rows: Sequence[str], end: str = ".") -> Paragraph:
 
 
 class Setting:
-    def __init__(self, theorem: Theorem, notation: Notation) -> None:
+    """Without `judges_claim` there is no verdict, as for a theorem whose bound is the claim itself."""
+
+    def __init__(self, theorem: Theorem, notation: Notation, judges_claim: bool = True) -> None:
+        self.judges_claim = judges_claim
         self.theorem, self.notation, self.statement = theorem, notation, notation.statement
         typeset = notation.typeset
         self.outline = ProgramOutline(theorem, notation, typeset) if typeset else Outline(theorem, notation)
@@ -163,7 +166,7 @@ class Setting:
             yield opening
             yield from [Display([formula], "" if ending or formula.endswith("dots") else ".")] if formula else []
             yield from [ending] if ending else []
-        if claim is not None and (verdict := _VERDICTS.get(self.theorem.verdict or "")):
+        if claim is not None and self.judges_claim and (verdict := _VERDICTS.get(self.theorem.verdict or "")):
             if isinstance(self.outline, ProgramOutline):
                 bound = self.outline.claim()
             else:

@@ -12,16 +12,29 @@ from ..kernel.reals import Real
 from ..kernel.statement import Statement
 from ..proof.squares import with_squares
 
+_ROUNDED = 400  # characters a coefficient. Longer ones come from rounding, and no point's definition cancels them.
+
 
 def explicit(statement: Statement, goal: Form, proof: Proof) -> Proof:
     """The same proof with short squares and no rest. The kernel checks it again, and may raise."""
-    squares = with_squares(statement, goal, proof).squares
+    found = with_squares(statement, goal, proof).squares
     basis = statement.basis()
     named = {index: row for index in statement.definitions if (row := _nonzero(basis[index]))}
+    zero = {index for index, terms in statement.definitions.items() if not terms}
     short = []
-    for weight, u in squares:
+    for weight, u in found:
         if (terms := statement.in_free_vectors(u)) and not is_zero(weight):
-            short.append(_scaled(weight, min(_nonzero(u.terms), _in_named_points(terms, named), key=_cost)))
+            is_noise = _length(list(terms.values())) > _ROUNDED * len(terms)
+            short.append(
+                scaled(
+                    weight,
+                    min(
+                        {k: c for k, c in _nonzero(u.terms).items() if k not in zero},
+                        terms if is_noise else _in_named_points(terms, named),
+                        key=_cost,
+                    ),
+                )
+            )
     rewritten = Proof([m for m in proof.multipliers if not all(is_zero(x) for row in m.weight for x in row)], short)
     check_proof(statement, goal, rewritten)
     return rewritten
@@ -60,7 +73,7 @@ def _trades(terms: Terms, named: Mapping[int, Terms]) -> Iterator[Terms]:
                 yield _nonzero(add_into(add_into(dict(terms), row, -share), {index: share}))
 
 
-def _scaled(weight: Number, terms: Terms) -> tuple[Number, Vec]:
+def scaled(weight: Number, terms: Terms) -> tuple[Number, Vec]:
     """The square with the shortest numbers, out of those in which one coefficient is 1."""
     choices = []
     for index in sorted(terms):

@@ -84,6 +84,9 @@ class Symbols:
     def parameter(self, name: str) -> str:
         return self._find(self._parameters, name, "p")
 
+    def write_as(self, parameter: str, symbol: str) -> None:
+        self._parameters[parameter] = symbol
+
     def _find(self, known: dict[str, str], name: str, letter: str) -> str:
         if name not in known:
             known[name] = self.numbered(rf"\hat{{{letter}}}")

@@ -1,0 +1,173 @@
+"""The numbers of a proof in the names that the theorem's program gives to numbers.
+
+A long or irrational number is looked up among the products of a short fraction and one or two factors, such as
+rho^2, 1 - rho^2 or 1/theta_5^2. Logarithms find the candidates, and exact arithmetic decides.
+"""
+
+import ast
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from itertools import combinations
+from math import gcd, inf, log, prod
+from typing import NamedTuple
+
+from flint import fmpq
+
+from ..kernel.certificate import Content
+from ..kernel.classes import Class, Function
+from ..kernel.errors import CertifyError
+from ..kernel.forms import Expanded, Form
+from ..kernel.formulas import Formulas, is_number
+from ..kernel.numbers import ONE, ZERO, Number, integer_power, is_parametric, is_positive, is_zero
+from ..kernel.parser import parse
+from ..kernel.precision import cached
+from ..kernel.printer import Printer
+from ..kernel.ranges import Facts, parameter
+from ..numbers.convert import to_float
+from .notation import Notation
+from .patterns import Formula
+
+_ENTRY = re.compile(r"(.*)_\{(-?[0-9]+)\}")
+_SHORT = 6  # characters. A fraction as short as 81/100 is clear as it is, and equals many formulas by chance.
+_MOST_FACTORS = 300  # their pairs are listed
+_SCALE = 1e9  # logarithms that agree to this many parts are compared exactly
+_FRACTIONS = [fmpq(p, q) for p in range(1, 101) for q in range(1, 101) if gcd(p, q) == 1 and p * q <= 200]
+_POWERS_OF_TWO = [fmpq(2) ** k for k in range(-2, 3)]
+
+
+class _Factor(NamedTuple):
+    text: str
+    exponent: int
+    base: Number
+
+
+class NamedNumbers:
+    """`sequences` has the entries of each sequence by its symbol, and `counter` is the letter for sums."""
+
+    def __init__(self, content: Content, notation: Notation) -> None:
+        self.content, self.notation = content, notation
+        given = content.program.values if content.program else {}
+        self.values: dict[str, Number] = {name: x for name, x in given.items() if is_number(x)}
+        self.symbols = {name: notation.typeset.name(name) for name in self.values} if notation.typeset else {}
+        self.sequences: dict[str, dict[int, Number]] = {}
+        for name, symbol in self.symbols.items():
+            if entry := _ENTRY.fullmatch(symbol):
+                self.sequences.setdefault(entry[1], {})[int(entry[2])] = self.values[name]
+        names = [*self.symbols.values(), *map(notation.parameter, content.range.names() if content.range else ())]
+        used = " ".join([*names, *notation.vectors.values(), *notation.scalars.values(), *notation.functions])
+        letters = set(re.findall(r"\\[a-zA-Z]+|[a-zA-Z]", used))
+        self.counter = next((x for x in "kjim" if x not in letters), "") or notation.symbols.fresh(r"\ell")
+        self._tables: dict[bool, dict[int, list[Sequence[_Factor]]]] = {}
+        self._found: dict[str, tuple[bool, str] | None] = {}
+
+    def limit(self, k: int) -> str:
+        """The last index of a sum, in the number of steps if it is near that."""
+        for name in ("n", "N"):
+            if name in self.symbols and isinstance(n := self.values[name], fmpq) and n.q == 1 and abs(k - n) <= 2:
+                return self.symbols[name] + (f"{k - int(n.p):+}" if k != n else "")
+        return str(k)
+
+    def formula(self, x: Number) -> tuple[bool, str] | None:
+        """Whether x is negative, and its size as a product."""
+        if is_parametric(x) or (isinstance(x, fmpq) and len(str(abs(x))) <= _SHORT):
+            return None
+        if (key := f"{Printer()(x)} {to_float(x)}") not in self._found:
+            found = min(self._products(x), key=Formula.length, default=None) or _as_power(x)
+            self._found[key] = found.written(self.notation.number) if found else None
+        return self._found[key]
+
+    def _products(self, x: Number) -> Iterator[Formula]:
+        is_rational, size = isinstance(x, fmpq), to_float(x)
+        if not self.symbols or not 0 < abs(size) < inf:
+            return
+        table = self._table(is_rational)
+        for fraction in _POWERS_OF_TWO if is_rational else _FRACTIONS:
+            key, constant = round(_SCALE * log(abs(size) / float(fraction))), fraction if size > 0 else -fraction
+            for factors in (factors for near in (key - 1, key, key + 1) for factors in table.get(near, ())):
+                if is_zero(x - prod((integer_power(f.base, f.exponent) for f in factors), start=constant)):
+                    yield Formula(constant, [(f.text, f.exponent) for f in factors])
+
+    def _table(self, is_rational: bool) -> dict[int, list[Sequence[_Factor]]]:
+        """The products, by their logarithms. Short fractions stand in for the rational factors of an irrational."""
+        if is_rational not in self._tables:
+            table = self._tables[is_rational] = {}
+            factors = [pair for pair in self._factors if isinstance(pair[0].base, fmpq) == is_rational][:_MOST_FACTORS]
+            for factor, size in factors:
+                table.setdefault(round(_SCALE * size), []).append([factor])
+            for (a, left), (b, right) in combinations(factors, 2):
+                if a.text != b.text:
+                    table.setdefault(round(_SCALE * (left + right)), []).append([a, b])
+        return self._tables[is_rational]
+
+    @cached
+    def _factors(self) -> list[tuple[_Factor, float]]:
+        """Each with its logarithm. The entries of sequences come last, and of those the latest first."""
+        bases, entries = [], []
+        for name, symbol in self.symbols.items():
+            if is_parametric(x := self.values[name]) or (isinstance(x, fmpq) and x.height_bits() <= 2):
+                continue
+            if _ENTRY.fullmatch(symbol):
+                entries.append((symbol, x))
+            else:
+                bases += [(symbol, x), (f"1 - {symbol}", 1 - x), (f"{symbol} - 1", x - 1), (f"1 + {symbol}", 1 + x)]
+                bases += [(f"1 - {symbol}^{{2}}", 1 - x * x)] if "^" not in symbol else []
+        return [
+            (_Factor(text, exponent, x), exponent * log(size))
+            for text, x in [*bases, *reversed(entries)]
+            if 0 < (size := to_float(x)) < inf and size != 1
+            for exponent in ((1, 2, -1, -2) if "^" not in text or " " in text else (1, -1))
+        ]
+
+    def in_symbols(self, function: Function) -> Class | None:
+        """The function's class, with the program's names for numbers left as symbols in its parameters."""
+        if not (program := self.content.program) or self.content.parameters():
+            return None
+        facts, names = Facts(), dict(self.values)
+        for name in filter(str.isidentifier, self.values):
+            if isinstance(x := self.values[name], fmpq) and x > 0:
+                names[name] = parameter(name, facts)
+                self.notation.symbols.write_as(name, self.symbols[name])
+        for line in program.body:
+            match line:
+                case ast.Assign([ast.Name(name)], ast.Call(_, [], given)) if name == function.name:
+                    with suppress(CertifyError):  # a sign that the class needs may not follow from those below
+                        return _with_symbols(function.kind, given, names, facts)
+        return None
+
+    def agrees(self, general: Form, form: Form) -> bool:
+        """Whether a form in the symbols of `in_symbols` is the other, at the values of those."""
+
+        def at_values(x: Number) -> Number:
+            printer, names = Printer(self.values), dict(self.values)
+            text = printer(x)
+            for name, definition in printer.constants:
+                names[name] = parse(definition, names)
+            return parse(text, names)
+
+        rest = Expanded([(ONE, general), (-ONE, form)])
+        numbers = [rest.constant, *rest.scalars.values(), *(x for row in rest.gram.values() for x in row.values())]
+        return all(is_zero(at_values(x)) for x in numbers)
+
+
+def _with_symbols(kind: Class, given: Sequence[ast.keyword], names: dict[str, Number], facts: Facts) -> Class:
+    """The symbols are positive, and the class's parameters are in the order that their values have."""
+    for x in filter(is_parametric, names.values()):
+        facts.learn(x, strict=True)
+    numbers = {name: x for name, _, x in kind.arguments() if is_number(x)}
+    general = {word.arg: Formulas(names).number(word.value) for word in given if word.arg in numbers}
+    pairs = [(ZERO, ZERO), *((numbers[name], x) for name, x in general.items())]
+    for (a, left), (b, right) in combinations(pairs, 2):
+        if not is_zero(a - b):
+            facts.learn(left - right if is_positive(a - b) else right - left, strict=True)
+    return replace(kind, **general)
+
+
+def _as_power(x: Number) -> Formula | None:
+    """A long fraction that is a high power of a short one, as the rate of n steps is."""
+    if isinstance(x, fmpq) and x > 0 and len(str(x)) > 2 * _SHORT:
+        for exponent in range(min(x.height_bits(), 400), 2, -1):
+            if len(str(base := fmpq(x.p.root(exponent), x.q.root(exponent)))) <= _SHORT and base**exponent == x:
+                return Formula(ONE, [], base, str(exponent))
+    return None
