@@ -3,7 +3,7 @@
 import ast
 import re
 from collections.abc import Sequence
-from threading import Lock
+from threading import RLock
 
 from . import limits
 from .errors import InputError, TooLarge
@@ -17,7 +17,12 @@ _NODES = (
     *(ast.Load, ast.Store, ast.BinOp, ast.Add, ast.Sub, ast.Mult, ast.Div, ast.Pow, ast.UnaryOp, ast.USub),
     *(ast.Compare, ast.Lt, ast.LtE, ast.Eq),
 )
-_PARSING = Lock()  # Python 3.11.7 keeps one count of the parser's depth for all threads
+_PARSING = RLock()  # Python 3.11.7 keeps one count of the parser's depth for all threads
+
+
+def python_tree(source: str | bytes, filename: str = "<unknown>") -> ast.Module:
+    with _PARSING:
+        return ast.parse(source, filename)
 
 
 def parse_program(lines: Sequence[str]) -> list[ast.stmt]:
@@ -27,8 +32,7 @@ def parse_program(lines: Sequence[str]) -> list[ast.stmt]:
         if not _LINE.fullmatch(line) or sum(map(line.count, "([")) != sum(map(line.count, ")]")):
             raise InputError(f"{line[:80]!a} is not a line of a program")
     try:
-        with _PARSING:
-            body = ast.parse(_DECIMAL.sub(r'"\g<0>"', "\n".join(lines).replace("^", "**"))).body
+        body = python_tree(_DECIMAL.sub(r'"\g<0>"', "\n".join(lines).replace("^", "**"))).body
     except SyntaxError as error:
         raise InputError(f"line {error.lineno} of the program cannot be read: {error.msg}") from None
     except (RecursionError, MemoryError):  # the second, too, is the parser's word for that

@@ -26,6 +26,7 @@ from types import CodeType, ModuleType
 from typing import Any, NoReturn
 
 from ..kernel.errors import CertifyError, InputError
+from ..kernel.syntax import python_tree
 from . import overrides, sources
 from .exact.rewrite import compiled
 from .locks import ModuleLocks
@@ -41,12 +42,12 @@ _NOT_THE_USERS = (Path(sysconfig.get_path("stdlib")).resolve(), Path(__file__).r
 @functools.lru_cache(maxsize=512)
 def code_of(source: bytes, filename: str) -> CodeType:
     text = sources.text_of(source, filename)
-    return compiled(ast.parse(text, filename), text, filename)
+    return compiled(python_tree(text, filename), text, filename)
 
 
 def _users_code(source: bytes, filename: str, given: overrides.Overrides | None) -> CodeType:
     """As `code_of`, and it tells the session of each exception that it catches and of reaching its main part."""
-    tree = ast.parse(text := sources.text_of(source, filename), filename)
+    tree = python_tree(text := sources.text_of(source, filename), filename)
     if given:
         given.install(tree)
     for node in ast.walk(tree):

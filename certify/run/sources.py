@@ -11,6 +11,7 @@ from importlib.util import decode_source
 from typing import Any, NoReturn
 
 from ..kernel.errors import InputError
+from ..kernel.syntax import python_tree
 
 SUFFIXES = (".py", ".ipynb")
 _CELL = "# certify: cell "
@@ -45,7 +46,7 @@ def _python(cell: str, place: str) -> str:
     lines = _PLAIN_CELL.sub(r"\1", cell).split("\n")
     while True:
         try:
-            ast.parse(text := "\n".join(lines))
+            python_tree(text := "\n".join(lines))
             return text
         except SyntaxError as error:
             number = min(error.lineno or 1, len(lines))
@@ -91,4 +92,4 @@ def at_line(filename: str, line: int, message: str) -> str:
 
 def inserted(code: str, at: ast.stmt) -> ast.stmt:
     """A statement of ours, for a user's syntax tree."""
-    return ast.increment_lineno(ast.parse(code), at.lineno - 1).body[0]
+    return ast.increment_lineno(python_tree(code), at.lineno - 1).body[0]

@@ -20,6 +20,7 @@ from typing import Any, ClassVar
 from .. import methods
 from ..export import files
 from ..kernel.errors import InputError
+from ..kernel.syntax import python_tree
 from ..methods.signatures import require_names, suggestion, takes_any_name
 from ..model.problem import PEP
 from ..numbers import values
@@ -203,7 +204,7 @@ class _InFile(Target):
     @cached_property
     def tree(self) -> ast.Module:
         try:
-            return ast.parse(sources.text_of(self.data, str(self.file)))
+            return python_tree(sources.text_of(self.data, str(self.file)))
         except (SyntaxError, UnicodeError) as error:
             message = f"{type(error).__name__}: {getattr(error, 'msg', error)}"
             raise InputError(sources.at_line(str(self.file), getattr(error, "lineno", 1) or 1, message)) from None
@@ -297,7 +298,7 @@ def _as_typed(formulas: Mapping[str, ast.expr], may_mention: Collection[str]) ->
     found: dict[str, str | None] = {}
     for name, formula in formulas.items():
         text = _LIBRARY_ROOT.sub("", ast.unparse(formula))
-        nodes = list(ast.walk(ast.parse(f"({text},)").body[0]))[2:]
+        nodes = list(ast.walk(python_tree(f"({text},)").body[0]))[2:]
         constants = [node.value for node in nodes if isinstance(node, ast.Constant)]
         if isinstance(formula, ast.Constant) and isinstance(formula.value, str):
             found[name] = None

@@ -18,6 +18,7 @@ from types import CodeType, FunctionType
 from typing import Any
 
 from ..kernel.errors import InputError
+from ..kernel.syntax import python_tree
 from ..methods.signatures import suggestion
 from .overrides import is_same, names_in
 from .sources import at_line
@@ -56,7 +57,7 @@ def of_variable(name: str, tree: ast.Module, title: str) -> list[Doubt]:
         return []
     if not any(symbol.is_global() and symbol.is_referenced() for symbol in _symbols(name, tree)):
         raise InputError(f"{title} never reads its top-level {name!r}, so a value would change nothing")
-    symbols = _symbols(name, _WithoutPrinting().visit(ast.parse(ast.unparse(tree))))
+    symbols = _symbols(name, _WithoutPrinting().visit(python_tree(ast.unparse(tree))))
     readers = [symbol for symbol in symbols if symbol.is_referenced()]
     if readers and not any(symbol.is_global() for symbol in readers):
         raise InputError(f"{title} only prints its top-level {name!r}: a function computes with its own {name}")
@@ -74,11 +75,11 @@ def of_parameters(function: Any, given: Mapping[str, Any], used_elsewhere: Colle
     if not (definition := _definition(code, text)):
         return []
     _WithoutPrinting().visit(definition)
-    read, title = names_in(definition, ast.Load), function.__name__
+    read, assigned, title = names_in(definition, ast.Load), names_in(definition, ast.Store), function.__name__
     doubts: list[Doubt] = []
     for name in sorted(given.keys() - _OPTIONS_OF_A_SOLVE) if not _READS_ANY_VARIABLE.intersection(read) else ():
         holder = name if name in wanted or not definition.args.kwarg else definition.args.kwarg.arg
-        doubts += _replacements(name, given[name], definition, code)
+        doubts += _replacements(name, given[name], definition, code) if name in assigned else ()
         if name in used_elsewhere or holder not in wanted:  # a decorator may take parameters of its own
             continue
         hint = "" if holder == name else suggestion(name, wanted)
@@ -95,7 +96,7 @@ def of_parameters(function: Any, given: Mapping[str, Any], used_elsewhere: Colle
 
 def _definition(code: CodeType, text: str) -> ast.FunctionDef | ast.Lambda | None:
     try:
-        nodes = ast.walk(ast.parse(text))
+        nodes = ast.walk(python_tree(text))
     except SyntaxError:  # the file has been edited, or is a cell with IPython's syntax
         return None
     found = [

@@ -5,7 +5,6 @@ A copy is compiled again from the rewritten source, and shares the original's va
 
 from __future__ import annotations
 
-import ast
 import dis
 import functools
 import linecache
@@ -13,6 +12,7 @@ from collections.abc import Iterator
 from types import CellType, CodeType, FunctionType, ModuleType
 from typing import Any
 
+from ...kernel.syntax import python_tree
 from ..loader import Session, session
 from . import runtime
 from .operators import library_of
@@ -41,7 +41,7 @@ def _codes(source: str, filename: str) -> list[tuple[CodeType, CodeType]]:
         plain = compile(source, filename, "exec", dont_inherit=True)
     except SyntaxError:
         return []
-    rewritten = {_place(code): code for code in _nested(compiled(ast.parse(source), source, filename))}
+    rewritten = {_place(code): code for code in _nested(compiled(python_tree(source), source, filename))}
     return [(code, rewritten[_place(code)]) for code in _nested(plain) if _place(code) in rewritten]
 
 

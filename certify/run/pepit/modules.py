@@ -9,6 +9,7 @@ from types import ModuleType
 from typing import Any
 
 from ...kernel.errors import InputError
+from ...kernel.syntax import python_tree
 from ..loader import Session, code_of
 from .facade import core, interpolator
 from .steps import STEPS
@@ -45,7 +46,7 @@ def fill(session: Session, module: ModuleType, spec: ModuleSpec) -> None:
     elif is_pepits and name in STEPS:
         variables[name] = STEPS[name]
     elif is_package and (is_pepits or is_example) and name != "wrappers":  # that one does more than import
-        _fill_lazily(session, module, ast.parse(source))
+        _fill_lazily(session, module, python_tree(source))
     else:
         session.execute(module, code_of(source, spec.origin))
     if spec.name == "PEPit.interpolators":

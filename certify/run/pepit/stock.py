@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from ...kernel.classes import CLASSES, Class
+from ...kernel.syntax import python_tree
 
 # Two for each file but the examples: of its bytes, and of its syntax tree.
 # tests/test_pepit_copies.py computes them again.
@@ -56,7 +57,7 @@ def _outline(node: Any) -> Iterator[str]:
 def digests(module: str, source: bytes) -> Iterator[str]:
     """The first is quick. The second holds whatever the comments, docstrings and line endings are."""
     yield _digest(module, source)
-    yield _digest(module, "".join(_outline(ast.parse(source))).encode())
+    yield _digest(module, "".join(_outline(python_tree(source))).encode())
 
 
 @functools.lru_cache(maxsize=256)

@@ -14,6 +14,7 @@ from traceback import walk_stack
 from types import CodeType
 from typing import Any
 
+from ...kernel.syntax import python_tree
 from ...model.problem import PEP
 from ..loader import Session
 from ..targets import BuiltProblem, CatalogueMethod, Target
@@ -71,7 +72,7 @@ def is_readable(module: str, filename: str) -> bool:
 
 @functools.lru_cache(maxsize=32)
 def _definitions(source: str) -> dict[tuple[str, int], Any]:
-    tree = ast.parse(source)
+    tree = python_tree(source)
     found: dict[tuple[str, int], Any] = {("<module>", 0): tree}
     for node in ast.walk(tree):
         if isinstance(node, ast.FunctionDef):
