@@ -84,7 +84,7 @@ def has_loop(lines):
 def require_one_text(target, names):
     """For every n, the text is short and the same, and its claim is the closed form."""
     texts = set()
-    for n in (1, 2, 5) if "n" in names else (None,):
+    for n in (1, 3, 7) if "n" in names else (None,):
         (solved,), closed_form = solves_of(target, {name: (VALUES | {"n": n})[name] for name in names})
         program = first_match(*solved)
         assert has_loop(program.lines) == (n is not None)
@@ -103,7 +103,7 @@ def test_a_theorem_has_one_short_text(name):
 def test_a_method_has_one_short_text(name):
     builder = methods.Builder(name)
     names = [key for key in builder.parameters if key not in builder.defaults] or ["L", "gamma", "n"]
-    assert len(require_one_text(name, names)) == (3 if name == "silver-steps" else 1)  # its steps are a table
+    assert len(require_one_text(name, names)) == 1
 
 
 def test_nesterov_reads_like_a_paper():
@@ -184,7 +184,7 @@ def test_the_code_is_not_run_again(tmp_path, capsys):
 @pytest.mark.parametrize(
     "loop",
     [
-        "for k in range(3):\n    x = x - (1.5 if k % 2 else 2.5) * f.gradient(x)\n",
+        "for k in range(3):\n    x = x - (1.5 if k & 1 else 2.5) * f.gradient(x)\n",
         "for k in range(9):\n    if k == 3:\n        break\n    x = x - f.gradient(x)\n",
         "k = 1\nwhile k < 8:\n    x, k = x - f.gradient(x) / k, 2 * k\n",
     ],

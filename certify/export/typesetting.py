@@ -142,6 +142,8 @@ class Typesetting(Spelling):
         if word == "sqrt":
             is_wide = width(inner) > _WIDEST_FRACTION
             return Part(self.bracketed(inner) + "^{1/2}" if is_wide else rf"\sqrt{{{inner}}}", POWER)
+        if word == "mod":
+            return Part(rf"\operatorname{{mod}}{self.bracketed(inner)}", PRODUCT)
         if word in ("inner", "abs"):
             return Part(
                 self.bracketed(inner, *((r"\langle", r"\rangle") if word == "inner" else (r"\lvert", r"\rvert")))

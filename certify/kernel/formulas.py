@@ -121,6 +121,11 @@ class Formulas:
                 return total
             case (("max" | "min"), [_, _, *_]) | ("abs", [_]):
                 return _CHOICES[word](*map(self.number, arguments))
+            case "mod", [a, b]:
+                dividend, divisor = self.integer(a), self.integer(b)
+                if divisor <= 0:
+                    raise InputError("the divisor of `mod` must be positive")
+                return fmpq(dividend % divisor)
             case (("sqrt" | "exp" | "log" | "cos" | "sin"), [x]):
                 return parse(f"{word}(x)", {"x": self.number(x)})
         raise InputError(f"there is no operation {word[:40]!a} with {len(arguments)} arguments")

@@ -18,7 +18,7 @@ from .steps import Step
 from .syntax import indexed, parse_program
 
 WORDS = RESERVED | {
-    *("norm2", "inner", "sum", "max", "min", "abs", "grad", "through", "vector", "scalar"),
+    *("norm2", "inner", "sum", "max", "min", "abs", "mod", "grad", "through", "vector", "scalar"),
     *("solution", "subgradient", "prox", "argmin", "search", "sample", "assume", "semidefinite", "metric", "claim"),
     *("potential", "floor", "becomes"),
 }

@@ -13,8 +13,10 @@ from .common import need
 
 def problem(L: Number, n: int) -> PEP:
     need(L > 0, "L > 0")
-    silver = 1 + sqrt(2 * ONE)
-    twos = [(k & -k).bit_length() - 1 for k in range(1, n + 1)]  # how often 2 divides k
-    pep = gradient_descent.problem(L, steps=[(1 + silver ** (count - 1)) / L for count in twos])
-    pep.closed_form = None if n & (n + 1) else L / (1 + sqrt(4 * silver ** (2 * n.bit_length()) - 3))
+    rho = 1 + sqrt(2 * ONE)
+    nu: dict[int, int] = {}  # how often 2 divides k
+    for k in range(1, n + 2):
+        nu[k] = nu[int(k / 2)] + 1 if k % 2 == 0 else 0
+    pep = gradient_descent.problem(L, steps=[(1 + rho ** (nu[k + 1] - 1)) / L for k in range(n)])
+    pep.closed_form = None if n & (n + 1) else L / (1 + sqrt(4 * rho ** (2 * nu[n + 1]) - 3))
     return pep

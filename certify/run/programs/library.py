@@ -18,7 +18,7 @@ from .scopes import INFINITY
 from .terms import ONE, ZERO, Term, Unknown, Variable, as_term, collected, integer, number, operation, value_of
 
 _SAME = ("float", "exact", "float64", "totals", "tqdm", "Decimal", "sympify", "S", "nsimplify")
-# The format has no words for these, so they are worked out for the parameters of this run.
+# Unless they change from pass to pass, these are worked out for the parameters of this run.
 _WHOLE: dict[str, Callable[..., int]] = {
     "//": operator.floordiv,
     "%": operator.mod,
@@ -40,6 +40,8 @@ def combined(draft: Draft, word: str, a: Any, b: Any) -> Any:
         if items.length == ONE:
             return items.view(times, lambda get, _: get(ZERO))
         return Items.of(draft, items.values() * integer(times))
+    if word in ("//", "%") and (as_term(a).varies() or as_term(b).varies()):
+        return Term("mod", (a, b)) if word == "%" else (a - Term("mod", (a, b))) / b
     if word in _WHOLE:
         if word in ("//", "%") and not integer(b):
             raise Unknown("a division by zero")

@@ -31,6 +31,7 @@ _EXACT: dict[str, Callable[..., Any]] = {
     "max": max,
     "min": min,
     "abs": abs,
+    "mod": lambda a, b: a - b * (a / b).floor(),
 }
 
 
