@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from .document import Display
 
 _TOKEN = re.compile(r":=|\\[a-zA-Z]+|\\.|\S")
-_MATRIX = re.compile(r"\\begin{pmatrix}(.*?)\\end{pmatrix}")
+_MATRIX = re.compile(r"\\begin{(?:pmatrix|cases)}(.*?)\\end{(?:pmatrix|cases)}")
 _RELATIONS = {"=", ":=", "<", ">", r"\le", r"\ge", r"\in", r"\approx", r"\mapsto", r"\ne", r"\perp", r"\succeq"}
 _OPERATIONS = {"+", "-", r"\cdot", "/"}
 _OPENING, _CLOSING = {"(", r"\langle", r"\lVert", r"\lvert"}, {")", r"\rangle", r"\rVert", r"\rvert"}

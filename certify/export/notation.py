@@ -73,7 +73,13 @@ class Notation:
         self._zero = {index for index, terms in statement.definitions.items() if not terms}
 
     def _symbol(self, name: str, letter: str) -> str:
-        return self.typeset.symbol(name) if self.typeset else self.symbols.of(name, letter)
+        if not self.typeset:
+            return self.symbols.of(name, letter)
+        for step in self.statement.steps if name.startswith("sum'(") else ():  # the subgradient that a step takes
+            if name == f"sum'({(x := self.statement.vectors[step.point(self.statement)])})":
+                total = self.number.weighted((weight, self.functions[k]) for weight, k, _ in step.terms)
+                return self.typeset.fill("one subgradient", bracketed(total), self.typeset.symbol(x))
+        return self.typeset.symbol(name)
 
     def _answers_named(self) -> tuple[dict[int, str], dict[int, str]]:
         """The symbols of the sampled points, and of the vectors and scalars that are written as answers at them."""

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from ..kernel.check import Theorem
 from ..kernel.forms import Form
+from ..kernel.narration import LET, SUPPOSE
 from ..kernel.numbers import ONE, Number, inverse, is_positive, is_zero
 from ..kernel.outline import Outline
 from ..kernel.paper import ProgramOutline
@@ -16,6 +17,7 @@ from .notation import Notation, matrix_rows
 from .numerals import bracketed
 
 _INLINE, _INLINE_METRIC, _SUBSCRIPT = 130, 150, 100  # widths
+_MOST_INLINE = 8  # formulas in a sentence
 _VERDICTS = {
     "loose": "is therefore true, but not tight.",
     "holds": "is therefore true. Whether it is tight is left open.",
@@ -28,6 +30,10 @@ def _stated(opening: str, rows: Sequence[str], end: str = ".") -> Paragraph:
     if len(rows) == 1 and width(rows[0]) < _INLINE:
         return [f"{opening} ${rows[0]}${end}"]
     return [opening, Display(rows, end)] if rows else []
+
+
+def _fits_inline(row: str) -> bool:
+    return width(row) < _INLINE and not re.search(r"\\frac|\\sum|\\begin|\\quad", row)
 
 
 class Setting:
@@ -60,14 +66,12 @@ class Setting:
     def _program(self, outline: ProgramOutline) -> Iterator[Piece]:
         notation = self.notation
         space = rf"On $\mathbb{{R}}^{{{notation.dimension}}}$, in any dimension, suppose that"
-        for opening, rows, in_words, is_loop in outline.passages():
-            if in_words:
-                opening, space = (f"{opening}, suppose that", space) if is_loop else (space or opening, "")
+        for verb, rows, loop in outline.passages():
+            opening = f"{loop}, {verb.lower()}" if loop else verb
+            if verb == SUPPOSE:
+                opening, space = (opening, space) if loop else (space or opening, "")
                 yield f"{opening} {'; '.join(rows)}."
-            elif is_loop:
-                yield f"{opening}, let"
-                yield Display(rows)
-            elif all(width(row) < _INLINE and not re.search(r"\\frac|\\sum|matrix", row) for row in rows):
+            elif len(rows) <= _MOST_INLINE and not (loop and verb == LET) and all(map(_fits_inline, rows)):
                 yield f"{opening} {inline(rows)}."
             else:
                 yield opening
@@ -164,6 +168,7 @@ class Setting:
             metric = name
         for opening, formula, ending in self.outline.conclusions(metric):
             yield opening
+            formula = formula.replace(r"\tfrac", r"\frac") if notation.typeset else formula
             yield from [Display([formula], "" if ending or formula.endswith("dots") else ".")] if formula else []
             yield from [ending] if ending else []
         if claim is not None and self.judges_claim and (verdict := _VERDICTS.get(self.theorem.verdict or "")):
@@ -172,7 +177,10 @@ class Setting:
             else:
                 bound = notation.number.bound(claim, up=True, name=r"\bar{\tau}")
             on = rf" on ${metric}$, given ${notation.V} \le 1$," if self.statement.recurrence else ""
-            yield f"The claimed bound ${bound}${on} {verdict}"
+            is_stated = (
+                self.theorem.verdict == "loose" and not on and notation.typeset and notation.typeset.program.claim
+            )
+            yield f"The claimed bound{', the first one above,' if is_stated else f' ${bound}${on}'} {verdict}"
 
     def _rate(self) -> Iterator[str]:
         """What follows for a whole run."""

@@ -1,12 +1,12 @@
 """A distinct symbol for each name. One that does not read as mathematics gets a letter, and stays out of formulas."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from itertools import count
 
 from .layout import width
 
-_WIDEST = 75
+_WIDEST, _WIDEST_WORD = 75, 110
 _GREEK = dict(
     zip(
         "αβγδεζηθικλμνξρστυφχψωΓΔΘΛΞΣΦΨΩ",
@@ -35,6 +35,16 @@ def as_maths(name: str) -> str | None:
     upper = match["upper"] or {"T": r"\top", "*": r"\ast"}.get(match["mark"], match["mark"]) or ""
     symbol = _word(match["stem"]) + lower + match["primes"] + (f"^{{{upper}}}" if upper else "")
     return symbol if width(symbol) <= _WIDEST else None
+
+
+def in_letters(name: str) -> str | None:
+    """A word that is no symbol, or whose symbol is taken: upright, with what follows an underscore below."""
+    if not re.fullmatch(r"[A-Za-z][A-Za-z0-9]*(_[A-Za-z0-9]+)*", name):
+        return None
+    stem, *below = name.split("_")
+    lower = f"_{{{','.join(map(_index, below))}}}" if below else ""
+    symbol = (_word(stem) if below[1:] else rf"\mathrm{{{stem}}}") + lower
+    return symbol if width(symbol) <= _WIDEST_WORD else None
 
 
 def _word(text: str) -> str:
@@ -68,15 +78,15 @@ class Symbols:
         self.offer_parameters(parameters)
         self.offer(names)
 
-    def offer(self, names: Iterable[str]) -> None:
+    def offer(self, names: Iterable[str], spell: Callable[[str], str | None] = as_maths) -> None:
         """Of names that look alike, such as x_1 and x1, the first keeps the symbol."""
-        self._names |= self._own(names)
+        self._names |= self._own([name for name in names if name not in self._names], spell)
 
     def offer_parameters(self, names: Iterable[str]) -> None:
-        self._parameters |= self._own(names)
+        self._parameters |= self._own(names, as_maths)
 
-    def _own(self, names: Iterable[str]) -> dict[str, str]:
-        return {name: symbol for name in names if (symbol := as_maths(name)) and self.take(symbol)}
+    def _own(self, names: Iterable[str], spell: Callable[[str], str | None]) -> dict[str, str]:
+        return {name: symbol for name in names if (symbol := spell(name)) and self.take(symbol)}
 
     def of(self, name: str, letter: str) -> str:
         return self._find(self._names, name, letter)

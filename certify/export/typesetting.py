@@ -9,9 +9,9 @@ from collections.abc import Sequence
 from ..kernel.certificate import Content
 from ..kernel.spelling import POWER, PRODUCT, QUOTIENT, SUM, Part, Spelling
 from .layout import width
-from .symbols import Symbols, with_indices
+from .symbols import Symbols, as_maths, in_letters, with_indices
 
-_WIDEST_FRACTION = 230  # a fraction cannot be broken
+_WIDEST_FRACTION, _WIDEST_CASES = 230, 190  # neither can be broken
 _NO_NUMBER = re.compile(r"\\nabla|\\lVert|\\langle|\\sum")
 _MEMBER = re.compile(r"(.+)_(?:([0-9]+)|\{(.*)\})")
 _ANSWER = re.compile(r"([^(']+)('?)\((.*)\)(?:#([0-9]+))?")
@@ -36,15 +36,13 @@ class Typesetting(Spelling):
         "if": r"{} \quad {{\text{{if }} {}}}",
         "assumed": r"{} \quad \text{{(assumed)}}",
         "least": r"\min_{{{}}} {}",
-        "vector": r"{} \text{{ any vector}}",
-        "scalar": r"{} \in \mathbb{{R}}",
         "subgradient": r"{} \in \partial {}({})",
         "answer": r"{} \in \operatorname{{oracle}}_{{{}}}({})",
         "image": r"{} \in {}({})",
         "finite": r"{}({}) < \infty",
         "defined": r"{1} \in \operatorname{{dom}} {0}",
         "prox": r"{} = \operatorname{{prox}}_{{{}}}{}",
-        "resolvent": r"{} \in (\operatorname{{Id}} + {})^{{-1}}{}",
+        "resolvent": r"{} \in (\mathrm{{Id}} + {})^{{-1}}{}",
         "argmin": r"{} \in \operatorname{{argmin}} {}",
         "dot": r"{{\cdot}}",
         "search": r"{0} \in \operatorname{{argmin}}_{{{2} + \operatorname{{span}}({3})}} {1}",
@@ -56,16 +54,20 @@ class Typesetting(Spelling):
     def __init__(self, content: Content) -> None:
         super().__init__(content)
         names, self._is_small = self.names, False
-        self.parameters = content.range.names() if content.range else []
         members = {name: found for name in self.program.values if (found := self._member(name))}
         own = [name for name in names.all if name not in (*self.parameters, *members)]
         # A sequence and its members choose first, so that another name such as x0 cannot take the symbol of x[0].
-        self.symbols = Symbols(self.parameters, [name for name in own if name in names.sequences])
+        self.symbols = Symbols(self.parameters, ())
+        stems = [name for name in own if name in names.sequences]
+        self.symbols.offer(own, self._accented)
+        self.symbols.offer(stems)
+        self.symbols.offer(stems, in_letters)
         for stem, indices in members.values():
             if stem in names.all:
                 self.symbols.take(self.indexed(self.name(stem), indices))
         self.symbols.sequences.update(map(self.name, sorted(names.sequences)))
         self.symbols.offer(own)
+        self.symbols.offer(own, in_letters)
         self.symbols.offer_parameters(content.parameters())
 
     def _member(self, name: str) -> tuple[str, list[str]] | None:
@@ -73,6 +75,14 @@ class Typesetting(Spelling):
         if (found := _MEMBER.fullmatch(name)) and found[1] in self.names.sequences:
             return (found[1], (found[2] or found[3]).split(", ")) if not re.match("0.", found[2] or "") else None
         return None
+
+    def _accented(self, name: str) -> str | None:
+        """x_bar or thetatilde. A tilde on a function would mean one of its images."""
+        found = re.fullmatch(r"([A-Za-z]+?)_?(tilde|bar|hat)", name)
+        if not found or any(function.name == found[1] for function in self.functions):
+            return None
+        letter = as_maths(found[1]) or ""
+        return f"\\{found[2]}{{{letter}}}" if letter and "{" not in letter else None
 
     def name(self, name: str) -> str:
         if member := self._member(name):
@@ -149,6 +159,14 @@ class Typesetting(Spelling):
                 self.bracketed(inner, *((r"\langle", r"\rangle") if word == "inner" else (r"\lvert", r"\rvert")))
             )
         return Part(f"\\{word}{self.bracketed(inner)}", PRODUCT)
+
+    def cases(self, first: str, condition: str, second: str) -> str:
+        if max(width(first), width(second)) + width(condition) > _WIDEST_CASES:
+            return ""
+        if r"\frac" in first + second:  # full size, with room between the two
+            first, second = rf"\displaystyle {first} \rule[-2.5ex]{{0pt}}{{0pt}}", rf"\displaystyle {second}"
+        rows = rf"{first} & \text{{if }} {condition} \\ {second} & \text{{otherwise}}"
+        return rf"{{\begin{{cases}} {rows} \end{{cases}}}}"
 
     def matrix(self, lower: Sequence[Sequence[str]]) -> str:
         size = range(len(lower))

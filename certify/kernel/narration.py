@@ -17,9 +17,10 @@ from .roles import curvature, is_convex, is_inclusion
 from .spelling import ATOM, POWER, QUOTIENT, Spelling
 from .steps import Step
 
-_RELATIONS = {ast.Lt: ("<", ">="), ast.LtE: ("<=", ">"), ast.Eq: ("=", "!=")}  # each with its negation
+_RELATIONS = {ast.Lt: ["<", ">="], ast.LtE: ["<=", ">"], ast.Eq: ["=", "!="]}  # each with its negation
+_MIRRORED = str.maketrans("<>", "><")
 LET, SUPPOSE, ASSUME = "Let", "Suppose that", "Assume that"
-_SAID_IN_WORDS = {"vector": "any vector", "scalar": "any real number"}
+_FREE = {"vector": " is any vector", "scalar": " is any real number"}
 _MOST_NAMED = 3  # members of a list
 
 
@@ -31,18 +32,28 @@ class Guard(NamedTuple):
 
 
 class Passage(NamedTuple):
-    """An opening, and the formulas that follow it, or with `in_words` the clauses."""
+    """The formulas that follow a verb, or after `SUPPOSE` the clauses. `loop` is a heading for them."""
 
-    opening: str
+    verb: str
     rows: Sequence[str]
-    in_words: bool = False
-    is_loop: bool = False
+    loop: str = ""
 
 
 class Line(NamedTuple):
     guards: Sequence[Guard]
     verb: str
     text: str
+
+
+def _together(clauses: Sequence[str]) -> Iterator[str]:
+    """With "x is any vector; y is any vector" as one clause."""
+    for ending, group in groupby(clauses, lambda clause: next(filter(clause.endswith, _FREE.values()), "")):
+        *first, last = group
+        if ending and first:
+            names = ", ".join(clause.removesuffix(ending) for clause in first)
+            yield f"{names} and {last.removesuffix(ending)}{ending.replace(' is ', ' are ')}s"
+        else:
+            yield from [*first, last]
 
 
 class Narration:
@@ -57,21 +68,27 @@ class Narration:
         self.lines = list(self._block(self.program.body, []))
 
     def passages(self) -> Iterator[Passage]:
-        def heading(line: Line) -> tuple[Sequence[Guard], str]:
-            return line.guards[:1], LET if line.guards and line.verb == ASSUME else line.verb
+        for loop, group in groupby(self.lines, lambda line: line.guards[:1]):
+            lines, heading = list(group), f"For {self.inline(loop[0].text)}" if loop else ""
+            if loop:  # what it declares comes first, and then its formulas, together
+                formulas = [line for line in lines if line.verb != SUPPOSE]
+                if any(line.verb == LET for line in formulas):
+                    formulas = [self._among_definitions(line) for line in formulas]
+                lines = [line for line in lines if line.verb == SUPPOSE] + formulas
+            for verb, alike in groupby(lines, lambda line: line.verb):
+                rows = [self._row(line) for line in alike]
+                yield Passage(verb, list(_together(rows)) if verb == SUPPOSE else rows, heading)
 
-        for (loop, verb), lines in groupby(self.lines, heading):
-            rows = [self._row(line) for line in lines]
-            opening = f"For {self.inline(loop[0].text)}" if loop else verb
-            yield Passage(opening, rows, verb == SUPPOSE, bool(loop))
+    def _among_definitions(self, line: Line) -> Line:
+        return Line(line.guards, LET, self.fill("assumed", line.text)) if line.verb == ASSUME else line
 
     def _row(self, line: Line) -> str:
         guards, verb, text = line
         if verb == SUPPOSE:
             return text + "".join(f", {word} {self.inline(condition)}" for word, condition in reversed(guards[1:]))
-        return self.guarded(self.fill("assumed", text) if guards and verb == ASSUME else text, guards[1:])
+        return self._guarded(text, guards[1:])
 
-    def guarded(self, formula: str, guards: Sequence[Guard]) -> str:
+    def _guarded(self, formula: str, guards: Sequence[Guard]) -> str:
         for word, text in reversed(guards):
             formula = self.fill(word, formula, text)
         return formula
@@ -93,7 +110,7 @@ class Narration:
                 ] if f in self.program.sums and ast.dump(f) == ast.dump(g) and self._is_continuous(f):
                     if (*guards, ast.dump(x), ast.dump(y)) in moves:
                         continue
-            before, after = (self.guarded(self.spell(part), guards) for part in pair)
+            before, after = (self._guarded(self.spell(part), guards) for part in pair)
             yield before, after
 
     def conventions(self) -> Iterator[str]:
@@ -109,12 +126,16 @@ class Narration:
             if chosen:
                 example = self.inline(self.fill(form, self._named(min(chosen)), self.fill("dot")))
                 yield f"In a formula, {example} is any one {what}, chosen once for each point that is named."
+        if any(function.single_valued and spell.has_several(k) for k, function in enumerate(functions)):
+            yield "Where an oracle has a fixed choice, every line and every optimality condition uses it."
+        if not any(line.verb == SUPPOSE and not line.guards for line in self.lines):
+            yield "The vectors may have any dimension."
         sums = [total.terms for totals in self.program.sums.values() for total in totals]
         if any(
             len(rough & terms.keys()) > 1 or not all(is_nonnegative(terms[k]) for k in rough & terms.keys())
             for terms in sums
         ):
-            yield "In steps and optimality conditions, a subgradient of a sum is the sum of subgradients of its terms."
+            yield "A subgradient of a sum is here the sum of subgradients of its terms, in optimality conditions too."
         if any(len({functions[k].kind.has_values for k in terms}) > 1 for terms in sums):
             yield "In a sum with operators, a function stands for its (sub)gradients."
 
@@ -137,19 +158,33 @@ class Narration:
                     are_adjacent = all(map(str.isdigit, ends)) and int(ends[0]) + 1 == int(ends[1])
                     span = f"{spell(counter)} = " + (", " if are_adjacent else f", {self.fill('dots')}, ").join(ends)
                     yield from self._block(inner, [*guards, Guard("for", span)])
-                case ast.If(ast.Compare(a, [relation], [b]), inner, otherwise):
-                    for branch, sign in zip((inner, otherwise), _RELATIONS[type(relation)]):
-                        # Outside loops, the condition of a branch that ran is simply true.
-                        test = Guard("if", self.fill(sign, spell(a), spell(b)))
-                        yield from self._block(branch, guards and [*guards, test])
+                case ast.If(ast.Compare() as test, inner, otherwise):
+                    yield from self._branches(test, inner, otherwise, guards)
                 case ast.Assign([target], formula):
-                    yield from (Line(guards, *said) for said in self._assigned(target, formula, bool(guards)))
+                    yield from (Line(guards, *said) for said in self._assigned(target, formula))
                 case ast.Expr(ast.Call(ast.Name(role), arguments)) if role in self.roles:
                     self.roles[role].append((guards, arguments))
                 case ast.Expr(formula):
                     yield Line(guards, ASSUME, self._assumed(formula))
                 case _:
                     raise InputError(f"{ast.unparse(line)[:80]!a} cannot be printed")
+
+    def _branches(
+        self, test: ast.Compare, inner: Sequence[ast.stmt], otherwise: Sequence[ast.stmt], guards: list[Guard]
+    ) -> Iterator[Line]:
+        if not guards:  # outside loops, the condition of the branch that ran is simply true
+            yield from self._block([*inner, *otherwise], guards)
+            return
+        sides, signs = [self.spell(test.left), self.spell(test.comparators[0])], _RELATIONS[type(test.ops[0])]
+        if isinstance(test.left, ast.Constant):
+            sides, signs = sides[::-1], [sign.translate(_MIRRORED) for sign in signs]
+        tests = [Guard("if", self.fill(sign, *sides)) for sign in signs]
+        lines = [*self._block(inner, [*guards, tests[0]]), *self._block(otherwise, [*guards, tests[1]])]
+        if [(line.verb, line.guards) for line in lines] == [(LET, [*guards, guard]) for guard in tests]:
+            (name, _, first), (other, _, second) = (line.text.partition(" = ") for line in lines)
+            if name == other and second and (cases := self.spell.cases(first, tests[0].text, second)):
+                lines = [Line(guards, LET, f"{name} = {cases}")]
+        yield from lines
 
     def _assumed(self, formula: ast.expr) -> str:
         spell = self.spell
@@ -167,7 +202,7 @@ class Narration:
                 return self.fill("defined", spell(functions, ATOM), spell(point))
         raise InputError(f"{ast.unparse(formula)[:80]!a} cannot be printed")
 
-    def _assigned(self, target: ast.expr, formula: ast.expr, in_loop: bool) -> Iterator[tuple[str, str]]:
+    def _assigned(self, target: ast.expr, formula: ast.expr) -> Iterator[tuple[str, str]]:
         spell, name = self.spell, self.spell(target)
         match formula:
             case ast.List(items):
@@ -176,8 +211,7 @@ class Narration:
                 sides = (", ".join(side) for side in (members, map(spell, items)))
                 yield LET, " = ".join(map(spell.bracketed, sides) if len(items) != 1 else sides)
             case ast.Call(ast.Name("vector" | "scalar" as word), []):
-                in_words = SUPPOSE, f"{self.inline(name)} is {_SAID_IN_WORDS[word]}"
-                yield (LET, self.fill(word, name)) if in_loop else in_words
+                yield SUPPOSE, self.inline(name) + _FREE[word]
             case ast.Call(ast.Name("solution"), [functions]):
                 steps = self._steps(formula)
                 role = "minimiser" if self._all_minimise(steps) else "stationary point"
@@ -212,7 +246,7 @@ class Narration:
         return all(is_convex(step, self.statement) and not is_inclusion(step, self.statement) for step in steps)
 
     def _is_continuous(self, functions: ast.expr) -> bool:
-        return all(kind.is_continuous() for kind in self.spell.kinds(functions))
+        return not any(map(self.spell.has_several, self.spell.asked(functions)))
 
     def _answers(self, functions: ast.expr, point: str, answer: str, answer_first: bool = True) -> str:
         """That the functions have this answer at the point."""

@@ -204,7 +204,8 @@ class Outline:
                 )
                 if bound.decay:
                     value = bound.value and f", where {notation.inline(bound.value)}"
-                    yield Sentence(f"so {notation.inline(bound.decay)} along every run{value}".removesuffix(".") + ".")
+                    end = "" if bound.value.endswith(("...", "dots")) else "."
+                    yield Sentence(f"so {notation.inline(bound.decay)} along every run{value}{end}")
         if self.content.floor:
             yield Sentence(f"In {stepping} {notation.inline(f'{notation.V} {notation.at_least} {self.floor()}')}.")
 
@@ -232,7 +233,7 @@ class Outline:
         elif witness and not self.theorem.realisable:
             yield f"The classes' inequalities allow {reaching(witness.bound)}; {_NOT_REAL}."
         elif self.theorem.is_trivially_tight:
-            yield "So the inequality holds. That it can be an equality says nothing: it is one when everything is zero."
+            yield "So the inequality holds. It is an equality if everything is zero, which does not make it sharp."
         elif self.theorem.status == "tight" and witness and upper and upper.bound is not None:
             whose = " for this potential" if is_rate else ""
             does = (

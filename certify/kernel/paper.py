@@ -8,7 +8,7 @@ from textwrap import wrap
 from .check import Theorem
 from .decimals import enclosure, rounded
 from .describe import PlainText, range_heading
-from .narration import LET, Narration, Passage
+from .narration import ASSUME, LET, SUPPOSE, Narration, Passage
 from .numbers import Number, Symbolic, is_parametric, is_zero
 from .outline import Bound, Outline, Sentence
 from .parser import parse
@@ -18,16 +18,17 @@ from .syntax import parse_program
 from .text import WIDTH
 
 _SHORT, _LONG_METRIC = 32, 70  # characters: of a number that is shown exactly, and of a metric that gets a name
+_SMALL_BITS = 16  # of a fraction that is worth showing beside its formula
 _MOST_ROWS = 8  # of a loop, on a line each
 _PROVED = ("tight", "holds", "loose")
 
 
 @dataclass(frozen=True)
 class ProgramOutline(Outline):
-    """`rounded` collects the bounds that were shown as decimals."""
+    """`inexact` collects what has to be said of the numbers that were too long to show."""
 
     spelling: Spelling
-    rounded: list[Number] = field(default_factory=list)
+    inexact: list[str] = field(default_factory=list)
 
     @cached
     def narration(self) -> Narration:
@@ -65,10 +66,7 @@ class ProgramOutline(Outline):
 
     def remarks(self) -> list[str]:
         """What the rest leaves unsaid. Ask for it last."""
-        safe = (
-            "The file has the exact value of each bound. A decimal without dots after it is rounded to the safe side."
-        )
-        return [safe] * bool(self.rounded) + list(self.narration.conventions())
+        return [*dict.fromkeys(self.inexact), *self.narration.conventions()]
 
     def bounds(self, bound: Number) -> Iterator[Bound]:
         """The claim if it is proved, and the certificate's own bound if that is another number."""
@@ -90,7 +88,7 @@ class ProgramOutline(Outline):
         first = Part(spell.indexed(spell.name(V), ["0"]))
         run = first if str(part) == "1" else spell.product(power, first)
         value = self._with_value(str(part), rate)
-        self.rounded.extend([] if exact else [rate])
+        self.inexact.extend([] if exact else ["The file has the exact rate."])
         return Bound(step, f"{now} {self.notation.at_most} {run}", value if value != str(part) else "")
 
     def reached(self, x: Number) -> str:
@@ -121,14 +119,16 @@ class ProgramOutline(Outline):
         return None
 
     def _outwards(self, x: Number, up: bool) -> Part:
-        self.rounded.append(x)
+        self.inexact.append(
+            "A bound given only as a decimal is rounded to the safe side; the file has its exact value."
+        )
         return self.spelling.decimal(*rounded(enclosure(x)[up], up), is_cut=False)
 
     def _with_value(self, formula: str, x: Number) -> str:
         """The formula, then x as a fraction if that is short, and then its first digits."""
         if is_parametric(x):
             return formula
-        fraction = None if isinstance(x, Symbolic) else self._short(x)
+        fraction = None if isinstance(x, Symbolic) or x.height_bits() > _SMALL_BITS else self._short(x)
         low, high = enclosure(x)
         digits, power = rounded(low, up=False) if low >= 0 else rounded(high, up=True)
         is_cut = isinstance(x, Symbolic) or parse(f"{digits}e{power}") != x
@@ -143,17 +143,20 @@ def describe(theorem: Theorem) -> Iterator[str]:
     text = PlainText(theorem.content, spelling)
     outline = ProgramOutline(theorem, text, spelling)
     yield from _wrapped(range_heading(outline))
-    dimension = "In any dimension, suppose that"
-    for opening, rows, in_words, is_loop in outline.passages():
-        if is_loop:
-            yield from _wrapped(f"{opening}:")
+    dimension, previous = "In any dimension, suppose that", ""
+    for verb, rows, loop in outline.passages():
+        if loop:
+            yield from _wrapped(f"{loop}:" * (loop != previous))
+            rows = [spelling.fill("assumed", row) for row in rows] if verb == ASSUME else rows
             for group in [[row] for row in rows] if len(rows) <= _MOST_ROWS else [rows]:
                 yield from _packed("", group, ";", "", indent="  ")
-        elif in_words:
-            yield from _packed(dimension or opening, rows, ";", ".")
+        elif verb == SUPPOSE:
+            yield from _packed(dimension or verb, rows, ";", ".")
             dimension = ""
         else:
-            yield from _packed(opening, rows, ";" if any(" is " in row for row in rows) else ",", ".")
+            has_words = any(" is " in row for row in rows)
+            yield from _packed(SUPPOSE if has_words and verb == LET else verb, rows, ";" if has_words else ",", ".")
+        previous = loop
     if theorem.content.statement.recurrence:
         before, after = (", ".join(pair[side] for pair in outline.state()) for side in (0, 1))
         yield from _wrapped(

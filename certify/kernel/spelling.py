@@ -1,7 +1,7 @@
 """A program's formulas as they are printed. This is the plain text; the export overrides it for LaTeX.
 
-Brackets come from the tree, never from the file's lines. A quotient is bracketed inside a product or another quotient,
-so that nothing is printed that can be read in two ways, as a/b c can.
+Brackets come from the tree, never from the file's lines. A quotient is bracketed inside a product, and a product
+below a stroke, so that nothing is printed that can be read in two ways, as a/b c can.
 """
 
 import ast
@@ -74,8 +74,6 @@ class Spelling:
         "if": "{} if {}",
         "assumed": "assume that {}",
         "least": "min_{{{}}} {}",
-        "vector": "{} is any vector",
-        "scalar": "{} is any real number",
         "subgradient": "{} is a subgradient of {} at {}",
         "answer": "{} is a (sub)gradient of {} at {}",
         "image": "{} is in {}({})",
@@ -96,7 +94,8 @@ class Spelling:
         if content.program is None:
             raise InputError("this statement is no program")
         self.program, self.functions = content.program, content.statement.functions
-        self.names = Names(self.program, content.range.names() if content.range else ())
+        self.parameters = content.range.names() if content.range else []
+        self.names = Names(self.program, self.parameters)
         self.selected, self.evaluated = set[int](), set[int]()
         self.potential = self._letters() if content.statement.recurrence else ("", "")
 
@@ -107,7 +106,7 @@ class Spelling:
             match line:
                 case ast.Expr(ast.Call(ast.Name("potential"), [ast.Name(name)])) if name.isalpha():
                     is_stem = name in names.sequences or any(other.startswith(f"{name}_") for other in names.all)
-                    V = "" if is_stem else name
+                    V = "" if is_stem or name in self.parameters else name
         return V or names.fresh("VWU"), names.fresh("kjm")
 
     def potentials(self) -> list[str]:
@@ -144,6 +143,8 @@ class Spelling:
                 return self.within(self.part(operand), QUOTIENT)._replace(negative=True)
             case ast.BinOp(base, ast.Pow(), exponent):
                 return Part(self.power(self.within(self.part(base), ATOM).text, exponent), POWER)
+            case ast.BinOp(ast.BinOp(top, ast.Div(), first), ast.Div(), second):  # a/b/c is a/(b c)
+                return self.part(ast.BinOp(top, ast.Div(), ast.BinOp(first, ast.Mult(), second)))
             case ast.BinOp(left, operator, right):
                 return self._operation(self.part(left), operator, self.part(right))
             case ast.Call(ast.Name(word), arguments) if word in WORDS:
@@ -181,7 +182,8 @@ class Spelling:
         return self.fill("one image", name, point) if several else f"{name}({point})"
 
     def has_several(self, function: int) -> bool:
-        return not self.functions[function].kind.is_continuous()
+        """Whether it may have several answers at a point. A transpose is like the operator that it is `of`."""
+        return not self.functions[getattr(self.functions[function].kind, "of", function)].kind.is_continuous()
 
     def within(self, part: Part, least: int) -> Part:
         return Part(self.bracketed(str(part))) if (SUM if part.negative else part.level) < least else part
@@ -216,7 +218,9 @@ class Spelling:
         return Part(text, PRODUCT if "e" in text else ATOM)
 
     def name(self, name: str) -> str:
-        return quoted(name, WORDS | {"Id", "span"})
+        """In quotes if it could pass for a word of the formulas."""
+        is_called = name in ("Id", "span") and any(function.name == name for function in self.functions)
+        return quoted(name, [name] if is_called else WORDS)
 
     def script(self, node: ast.expr) -> str:
         """A formula for a subscript."""
@@ -235,6 +239,10 @@ class Spelling:
 
     def applied(self, word: str, arguments: Sequence[str]) -> Part:
         return Part(self.fill(word, *arguments) if word in ("norm2", "inner") else f"{word}({', '.join(arguments)})")
+
+    def cases(self, first: str, condition: str, second: str) -> str:
+        """One formula or the other. Nothing, if they are better on a line each."""
+        return f"{first} if {condition}, else {second}"
 
     def matrix(self, lower: Sequence[Sequence[str]]) -> str:
         """That the symmetric matrix with this lower triangle is positive semidefinite."""
