@@ -17,11 +17,10 @@ def name_of(entry):
     return entry["target"].removeprefix("PEPit.examples.").split(":")[0]
 
 
-# Their classes' inequalities are only necessary, so no witness is known to be real.
+# Their classes' inequalities are only necessary, and no quadratic attains the bound.
 RELAXATIONS = {
     "nonconvex_optimization.gradient_descent_quadratic_lojasiewicz_naive",
     "nonconvex_optimization.gradient_descent_quadratic_lojasiewicz_intermediate",
-    "monotone_inclusions_variational_inequalities.douglas_rachford_splitting",
 }
 # Their optima lie in fields of high degree, which the default effort does not reach.
 HIGH_DEGREE = {
@@ -54,7 +53,7 @@ def test_upper_bound_agrees_with_the_reference(entry, tmp_path):
 @pytest.mark.parametrize("entry", EXAMPLES, ids=name_of)
 def test_example_is_enclosed(entry, tmp_path):
     result = proved(entry, tmp_path)
-    lower = result.relaxation_lower if result.lower is None else result.lower
+    lower = result.lower if result.relaxation_lower is None else result.relaxation_lower
     assert 0 <= sympy.N(result.upper - lower, 30, chop=1e-200) <= 1e-9 * abs(float(result.upper))
     if entry["relation"] == "tight" or entry["clarabel_accurate"]:
         assert float(result.upper) == pytest.approx(reference(entry), rel=1e-6)

@@ -7,6 +7,7 @@ import re
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
+from unittest import mock
 
 import pytest
 from flint import fmpq
@@ -88,7 +89,8 @@ def resolvent():
 
 def relaxed():
     problem, a, xs, x = started(operators.LipschitzStronglyMonotoneOperatorCheap, mu=0.5, L=1)
-    return proved(problem, (x - a.gradient(x) / 2 - xs) ** 2)
+    with mock.patch("certify.search.point.with_named_members", lambda content, *_: content):
+        return proved(problem, (x - a.gradient(x) / 2 - xs) ** 2)
 
 
 def nonconvex():

@@ -81,6 +81,7 @@ def test_a_value_that_is_not_exact_says_what_stopped_it(monkeypatch):
 
 def test_a_missing_lower_bound_gives_its_reason(monkeypatch):
     monkeypatch.setattr("certify.proof.primal.realisable", lambda statement, witness: None)
+    monkeypatch.setattr("certify.search.members.realisable", lambda statement, witness: None)
     result = certify.prove("gradient-descent", **DESCENT)
     assert (result.status, result.lower) == ("bounded", None)
     assert result.notes[0].startswith("no lower bound was proved: no exact instance") and "--digits" in result.notes[0]
@@ -95,8 +96,9 @@ def test_a_free_function_value_is_unbounded(metric, solver):
 
 def test_an_unbounded_relaxation_is_not_called_unbounded():
     problem = PEP()
-    A = problem.declare_function(operators.LipschitzStronglyMonotoneOperatorCheap, mu=0, L=1)
-    problem.set_performance_metric(A.gradient(problem.set_initial_point()) ** 2)
+    A = problem.declare_function(operators.LinearOperator, L=float("inf"))  # it has no rules
+    x = problem.set_initial_point()
+    problem.set_performance_metric((A.gradient(2 * x) - 2 * A.gradient(x)) ** 2)
     result = certify.prove(problem)
     assert (result.status, result.pepit_tau) == ("unknown", None)
     assert result.notes[0].startswith("the relaxation is unbounded")

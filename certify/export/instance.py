@@ -114,7 +114,23 @@ def listing(notation: Notation, witness: Witness, is_real: bool) -> tuple[str, P
         entries = ", ".join(map(notation.number, found.vectors[k]))
         rows.append(f"{notation.vectors[k]} = {bracketed(entries) if found.weights[1:] else entries}")
     rows += [f"{notation.scalars[k]} = {notation.number(witness.scalars[k])}" for k in found.scalars]
-    return space, [*([Display(rows)] if rows else []), *notation.number.definitions()]
+    return space, [*([Display(rows)] if rows else []), *_named_members(notation, found), *notation.number.definitions()]
+
+
+def _named_members(notation: Notation, found: Coordinates) -> Paragraph:
+    def matrix(rows: Sequence[Sequence[Number]]) -> str:
+        body = r" \\ ".join(" & ".join(map(notation.number, row)) for row in rows)
+        return rf"{{\begin{{pmatrix}} {body} \end{{pmatrix}}}}" if found.weights[1:] else body
+
+    pieces = Paragraph()
+    for k, member in found.members.items():
+        linear = "matrix" if found.weights[1:] else "slope"
+        slope, answer = (linear, "image") if member.constant is None else ("Hessian", "gradient")
+        parts = f"the {slope} ${matrix(member.matrix)}$"
+        if not all(map(is_zero, member.offset)):
+            parts += f" and the {answer} ${matrix([member.offset])}$ at zero"
+        pieces.append(f"Here ${notation.functions[k]}$ is {member.noun(found.weights)}, with {parts}.")
+    return pieces
 
 
 def tables(notation: Notation, witness: Witness, is_real: bool, rounded: bool) -> tuple[str, Paragraph] | None:
@@ -149,6 +165,7 @@ def tables(notation: Notation, witness: Witness, is_real: bool, rounded: bool) -
     others = [f"{notation.vectors[k]} = {vector(found.vectors[k])}" for k in found.other_vectors if k in statement.free]
     others += [f"{notation.scalars[k]} = {cell([witness.scalars[k]])}" for k in found.other_scalars]
     pieces += ["Besides,", Display([row.replace(r"= \approx", r"\approx") for row in others])] if others else []
+    pieces += [] if rounded else _named_members(notation, found)
     # Beside a rate, an instance shows only that this potential can do no better: it earns no constants of its own.
     if sum(map(width, notation.number.pending)) > (0 if statement.recurrence else MOST_CONSTANTS):
         return None
@@ -187,6 +204,12 @@ def counterexample_table(theorem: Theorem) -> str:
         lines += _aligned([head, *found.rows(k, names.vectors, vector, number)]) if function.samples else []
     lines += [f"  {names.vectors[k]} = {vector(found.vectors[k])}" for k in found.other_vectors]
     lines += [f"  {names.scalars[k]} = {number(witness.scalars[k])}" for k in found.other_scalars]
+    for k, member in () if rounded else found.members.items():
+        rows = ", ".join(map(vector, member.matrix))
+        parts = f"the slope {rows}" if len(member.matrix) == 1 else f"the matrix with rows {rows}"
+        parts += f" and the offset {vector(member.offset)}" if not all(map(is_zero, member.offset)) else ""
+        whose = "with" if member.constant is None else "whose gradient has"
+        lines.append(f"{names.functions[k]} is {member.noun(found.weights)}, {whose} {parts}.")
     if not (found.is_orthonormal or rounded):
         lines.append(f"The axes are orthogonal, and their squared lengths are {vector(found.weights)}.")
     lines.append(_outcome(theorem, witness, names, number))

@@ -88,6 +88,17 @@ VECTOR_ERRORS = (0.2, 0.02)  # by which the vectors at which the best proof uses
 GRIDS = tuple(2**k for k in range(16))  # the precisions to which multipliers are rounded, coarsest first
 GRIDS_TRIED = 3  # of those that give a proof: the coarsest may leave the squares too little room
 
+# Named members.
+NAMED_MEMBERS = 1.0  # the work of the search in floats; each rounding may take as much again
+MOST_FOR_MEMBERS = 250  # free vectors; with more, one climb takes the whole allowance
+MOST_MEMBER_DIMENSIONS = 4  # past two only for a partition, with an axis for each block
+MOST_FREE_SAMPLES = 14  # of functions that are left to their rules, whose number grows with the square
+MEMBER_SAMPLES = 200  # random runs for each shape of a small problem
+MEMBER_STARTS = 3  # the best of those, from which to climb
+MEMBER_STEPS = 60  # of one climb; with so few unknowns, one that needs more is not converging
+SAME_PEAK = 1e-10  # relative; a shape that gains less over a simpler one gains only rounding errors
+SHARE_OF_GAP = 1e-3  # of the distance to the upper bound, that a lower bound may give up for short numbers
+
 # Over a range.
 RANGE_WORK = 60_000_000  # for each stage, in the kernel's units
 RANGE_SOLVE = 8.0  # for one solve in rising precision

@@ -30,6 +30,7 @@ class Stage(Enum):
     SIMPLE_WEIGHTS = "simple weights"
     LOOSE_CLAIM = "proof of a loose claim"
     COUNTEREXAMPLE = "simple counterexample"
+    NAMED_MEMBERS = "named members"
     FLOOR = "floor"
     # Over a range
     REFUTE = "claim at a point"

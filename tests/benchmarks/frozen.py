@@ -60,7 +60,7 @@ def width(result):
         return 0.0
     if result.status != "bounded" or result.where:
         return None
-    upper, lower = result.upper, result.relaxation_lower if result.lower is None else result.lower
+    upper, lower = result.upper, result.lower if result.relaxation_lower is None else result.relaxation_lower
     if lower is None:
         return None
     upper, lower = sympy.N(upper, 60), sympy.N(lower, 60)

@@ -1,6 +1,7 @@
 """The search at one point: from a statement with numbers to a certificate's content, stage by stage.
 
-    solve, with enough rows -> growing instance, or rescale -> refine the bounds -> simplify -> floor -> loose claim
+    solve, with enough rows -> growing instance, or rescale -> refine the bounds -> simplify -> floor
+    -> named members -> loose claim
 
 `../policy.py` holds every threshold, and docs/architecture.md explains the stages.
 """
@@ -21,6 +22,7 @@ from ...sdp.effort import Effort
 from ...sdp.rows import Pool
 from .. import policy
 from ..floor import prove_floor
+from ..members import with_named_members
 from ..outcome import BUILT_IN, Options, Outcome
 from ..trace import Stage, Trace
 from . import advice
@@ -72,9 +74,10 @@ class _Search:
         solve_with_enough_rows(solves, self.goals.first_accuracy)
         self.effort.stays_in_doubles = False
         if solves.seems_unbounded and (witness := self._growing_witness()):
-            if not realisable(self.statement, witness):
+            content = self._with_members(Content(self.statement, witness=witness, claim=self.claim))
+            if not realisable(self.statement, content.witness):
                 self.notes.append(advice.UNBOUNDED_RELAXATION)
-            return self._finished(Content(self.statement, witness=witness, claim=self.claim))
+            return self._finished(content)
         if solves.lemmas.contradiction:
             return self._finished(
                 Content(self.statement, solves.lemmas.proved, solves.lemmas.contradiction, claim=self.claim)
@@ -82,7 +85,8 @@ class _Search:
         if solves.seems_unbounded or solves.is_lost or not solves.run.dual_interior:
             self._rescale()
         Refinement(self.bounds, self.claim, options, self.goals).run()
-        content, self.has_failed = self._content(), self.bounds.upper_width() > policy.USELESS_WIDTH
+        content, self.has_failed = self._with_members(self._content()), self.bounds.upper_width() > policy.USELESS_WIDTH
+        self.bounds.witness = self.bounds.witness or content.witness
         self.notes += advice.on_missing_bounds(self.bounds, options)
         return self._finished(content if content.upper or content.witness else None, self._floats())
 
@@ -117,6 +121,9 @@ class _Search:
         if not content.upper:
             return content
         return replace(content, floor=prove_floor(self.statement, self._short_upper, self.trace, self.notes))
+
+    def _with_members(self, content: Content) -> Content:
+        return content if self.options.upper_only else with_named_members(content, self.solves.sizes, self.trace)
 
     def _short_upper(self, problem: Statement) -> Upper | None:
         inner = _Search(Pool(problem), None, replace(self.options, upper_only=True, exact=False, digits=None))

@@ -2,6 +2,7 @@
 
 from ...proof.primal import realisable
 from ...sdp.effort import Effort
+from .. import policy
 from ..outcome import Options
 from ..trace import Stage
 from .bounds import Bounds
@@ -33,10 +34,8 @@ def on_open_claim(bounds: Bounds, options: Options) -> str:
         return ""  # there is a note on that already
     if options.upper_only:
         return "the claim is below the upper bound, which is rounded up: leave out --upper-only to judge it"
-    if bounds.witness and bounds.is_settled and not realisable(bounds.solves.statement, bounds.witness):
-        return (
-            "the inequalities allow more than the claim, but no real member is known to: use a class with more of them"
-        )
+    if bounds.width() < policy.POOR_WIDTH and not realisable(bounds.solves.statement, bounds.witness):
+        return "the inequalities allow more than the claim, but no member that was tried does: try a class with more"
     why = bounds.trace.reason(Stage.EXACT_UPPER, Stage.EXACT_WITNESS, Stage.DIGITS)
     why = why or "by default, it is not sought in a problem of this size"
     remedy = _SIMPLER if options.exact else "try --exact, or --digits if the claim may only be close"
