@@ -24,7 +24,7 @@ def compose(theorem: Theorem, certificate: str | bytes, full: bool = False) -> D
     """The fullest document that is small enough to read. With `full`, nothing is left to the certificate."""
     shown = theorem if full else _as_claimed(theorem)
     notation, statement, proof = _stated_and_proved(shown, full, shown is theorem)
-    witnesses = (shown.content.witness, shown.content.counterexample)
+    witnesses = (None if shown.is_trivially_tight else shown.content.witness, shown.content.counterexample)
     proof += [_witness(shown, notation, witness, full) for witness in witnesses if witness]
     notes = [] if shown is theorem else [("Best bound", _best_bound(theorem, notation))]
     return Document(statement, proof, [*notes, *_notes(notation, sha256(as_bytes(certificate)).hexdigest())])
@@ -58,7 +58,7 @@ def _best_bound(theorem: Theorem, notation: Notation) -> Paragraph:
         best = f"the bound ${notation.number(bound)}$"
     else:
         best = rf"a bound $\approx {approximately(bound, _BOUND_DIGITS, up=True)}$"
-    attained = ", and an instance attains it" * (theorem.status == "tight")
+    attained = ", and an instance attains it" * (theorem.status == "tight" and not theorem.is_trivially_tight)
     text = f"The certificate also proves {best}{attained}. That proof is longer, and is printed by"
     return [text, Verbatim("certify export --full", "."), *notation.number.definitions()]
 

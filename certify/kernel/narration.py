@@ -5,6 +5,7 @@ further loop or branch carries that with it: "... if k < n - 1". Lines that neve
 """
 
 import ast
+import re
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import NamedTuple
@@ -237,7 +238,8 @@ class Narration:
             return self.inline(self.spell(formulas[name], POWER))
 
         # In a loop, only some of the functions may have a choice to make. The longest wording says so.
-        return max((membership(self.statement.functions[k], shown) for k in self.spell.asked(declaration)), key=len)
+        text = max((membership(self.statement.functions[k], shown) for k in self.spell.asked(declaration)), key=len)
+        return re.sub(r"^a (?=\$?[AEFHILMNORSX]\W)", "an ", text)  # an L-Lipschitz operator
 
     def _steps(self, formula: ast.expr) -> list[Step]:
         return [self.statement.steps[k] for k in self.program.steps[formula]]
