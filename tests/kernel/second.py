@@ -1,76 +1,17 @@
 """A second checker that follows docs/format.md and docs/classes.md, and shares no code with the kernel.
 
-It is the tests' oracle. Its numbers are those of Q(sqrt(10)), and it knows neither ranges nor growing witnesses.
+It is the tests' oracle. It is exact in Q(sqrt(10)), it checks a range at one point, and it knows no growing witness.
 """
 
-from fractions import Fraction
-from functools import cache, total_ordering
+from functools import partial
 from itertools import combinations, product
 from types import SimpleNamespace
 
-import sympy
 from second_classes import curvature, is_realised, rules
-
-
-class Invalid(Exception):
-    pass
-
-
-def need(holds):
-    if not holds:
-        raise Invalid
-
-
-@total_ordering
-class Q:
-    """a + b sqrt(10)."""
-
-    def __init__(self, a, b=0):
-        self.a, self.b = (a.a, a.b) if isinstance(a, Q) else (Fraction(a), Fraction(b))
-
-    def __add__(self, y):
-        if isinstance(y, Sum):
-            return y + self
-        y = Q(y)
-        return Q(self.a + y.a, self.b + y.b)
-
-    def __mul__(self, y):
-        if isinstance(y, Sum):
-            return y * self
-        y = Q(y)
-        return Q(self.a * y.a + 10 * self.b * y.b, self.a * y.b + self.b * y.a)
-
-    __radd__, __rmul__ = __add__, __mul__
-
-    def __neg__(self):
-        return self * -1
-
-    def __sub__(self, y):
-        return self + -y
-
-    def __rsub__(self, y):
-        return -self + y
-
-    def __rtruediv__(self, y):
-        norm = self.a**2 - 10 * self.b**2
-        return Q(self.a / norm, -self.b / norm) * y
-
-    def __truediv__(self, y):
-        return self * (1 / Q(y))
-
-    def __eq__(self, y):
-        return y is not None and (self.a, self.b) == (Q(y).a, Q(y).b)
-
-    def __lt__(self, y):
-        gap = self - y
-        return (gap.a if gap.a**2 > 10 * gap.b**2 else gap.b) < 0
-
-
-@cache
-def number(text):
-    value = sympy.expand(sympy.radsimp(sympy.sympify(text.replace("^", "**"), rational=True)))
-    b = value.coeff(sympy.sqrt(10))
-    return Q(Fraction(str(value - b * sympy.sqrt(10))), Fraction(str(b)))
+from second_members import Member
+from second_numbers import Invalid as Invalid
+from second_numbers import Q, need, number
+from second_program import unrolled
 
 
 class Sum(dict):
@@ -120,7 +61,8 @@ def rank(matrix):
 class Problem:
     """A statement in its free vectors, after those of `vanishing` are replaced."""
 
-    def __init__(self, statement, vanishing=None, original=None):
+    def __init__(self, statement, vanishing=None, original=None, number=number):
+        self.number = number
         self.statement, self.vectors, self.free = statement, {}, []
         for entry in statement["vectors"]:
             name = entry["name"]
@@ -156,14 +98,14 @@ class Problem:
         self.rules[name] = [[], lambda: matrix, equality]
 
     def vector(self, terms, image=None):
-        return sum((number(c) * self.vectors[image[k] if image else k] for k, c in terms.items()), Sum())
+        return sum((self.number(c) * self.vectors[image[k] if image else k] for k, c in terms.items()), Sum())
 
     def form(self, form, image=None):
-        total = Sum() + number(form.get("constant", "0"))
+        total = Sum() + self.number(form.get("constant", "0"))
         for name, c in form.get("scalars", {}).items():
-            total += number(c) * self.scalars[image[name] if image else name]
+            total += self.number(c) * self.scalars[image[name] if image else name]
         for p in form.get("products", []):
-            total += number(p["weight"]) * (
+            total += self.number(p["weight"]) * (
                 self.vector(p["left"], image) @ self.vector(p.get("right", p["left"]), image)
             )
         return total
@@ -175,7 +117,7 @@ class Problem:
             named = {"center": self.vectors, "v": self.vectors, "of": self.functions, "partition": self.functions}
             if key in named:
                 return named[key][value]
-            return [*map(number, value)] if isinstance(value, list) else number(value)
+            return [*map(self.number, value)] if isinstance(value, list) else self.number(value)
 
         def sample(names):
             v = [self.vectors[name] for name in names if name not in self.scalars]
@@ -183,6 +125,7 @@ class Problem:
             return SimpleNamespace(names=names, v=v, x=v[0], g=v[1], f=self.scalars.get(names[-1]), flat=flat)
 
         return SimpleNamespace(
+            name=function["name"],
             kind=function["class"],
             samples=dict(enumerate(map(sample, function["samples"]))),
             single_valued=function.get("single_valued"),
@@ -192,19 +135,18 @@ class Problem:
 
     def step(self, k, step):
         terms = [
-            (number(t["weight"]), f := self.functions[t["function"]], f.samples[t["sample"]]) for t in step["terms"]
+            (self.number(t["weight"]), f := self.functions[t["function"]], f.samples[t["sample"]])
+            for t in step["terms"]
         ]
         need(len({a.names[0] for _, _, a in terms}) == 1)
         g, move = sum((w * a.g for w, _, a in terms), Sum()), terms[0][2].x - self.vector(step.get("start", {}))
-        directions, pull = [*map(self.vector, step.get("directions", []))], number(step.get("pull", "0"))
+        directions, pull = [*map(self.vector, step.get("directions", []))], self.number(step.get("pull", "0"))
         if step["kind"] == "line search":
             for j, direction in enumerate([move, *directions]):
                 self.state(f"step {k} condition {j}", [[g @ direction]], equality=True)
         else:
             need(not g + pull * move - sum(directions, Sum()))
-        bounds = [(w, curvature(f)[w < 0]) for w, f, _ in terms]
-        convex = all(c is not None for _, c in bounds) and pull + sum(w * c for w, c in bounds) >= 0
-        return step["kind"], convex, any(a.f is None for _, _, a in terms), move, directions
+        return step["kind"], terms, pull, move, directions
 
     def matrix(self, name, at):
         over, rule, _ = self.rules[name]
@@ -216,42 +158,67 @@ class Problem:
         rest = -goal
         for multiplier in proof["multipliers"]:
             matrix, weight = self.matrix(multiplier["rule"], multiplier["at"]), multiplier["weight"]
-            weight = [[*map(number, row)] for row in (weight if isinstance(weight, list) else [[weight]])]
+            weight = [[*map(self.number, row)] for row in (weight if isinstance(weight, list) else [[weight]])]
             need(weight == [[*column] for column in zip(*weight)] and len(weight) == len(matrix))
             need(self.rules[multiplier["rule"]][2] or rank(weight) is not None)
             rest -= sum(w * entry for ws, row in zip(weight, matrix) for w, entry in zip(ws, row))
             need(not any(isinstance(key, tuple) for key in rest))
         for square in proof["squares"]:
-            need(number(square["weight"]) >= 0)
-            rest -= number(square["weight"]) * (self.vector(square["vector"]) @ self.vector(square["vector"]))
+            need(self.number(square["weight"]) >= 0)
+            rest -= self.number(square["weight"]) * (self.vector(square["vector"]) @ self.vector(square["vector"]))
         need(rest.pop(1, 0) >= 0 and all(isinstance(key, frozenset) for key in rest))
         gram = [[Q(rest.get(frozenset((i, j)), 0)) / (1 if i == j else 2) for j in self.free] for i in self.free]
         need(rank(gram) == len(self.free) - len(proof.get("null", self.free)))
 
+    def bound(self, upper):
+        if upper["bound"] == "-inf":
+            return self.prove(unit(1), upper["proof"])
+        high, weights = self.number(upper["bound"]), [*map(self.number, upper["weights"])]
+        need(min(weights) >= 0 and sum(weights) == 1 and (high >= 0 or "recurrence" not in self.statement))
+        goal = sum(w * metric for w, metric in zip(weights, self.metrics, strict=True)) - high * self.level
+        self.prove(goal, upper["proof"])
+        return high
+
     def check_witness(self, witness):
         """Says whether the witness is realisable."""
-        weights = [*map(number, witness["weights"])]
-        rows = {name: [*map(number, row)] for name, row in witness["vectors"].items()}
+        weights = [*map(self.number, witness["weights"])]
+        rows = {name: [*map(self.number, row)] for name, row in witness["vectors"].items()}
         need(rows.keys() == set(self.free) and all(w >= 0 for w in weights))
-        values = {1: Q(1)} | {name: number(witness["scalars"][name]) for name in self.scalars}
+        values = {1: Q(1)} | {name: self.number(witness["scalars"][name]) for name in self.scalars}
         for i, j in product(rows, rows):
             values[frozenset((i, j))] = sum(w * a * b for w, a, b in zip(weights, rows[i], rows[j], strict=True))
         auxiliary = {(a["rule"], tuple(a["at"])): a["values"] for a in witness.get("auxiliary", [])}
 
         def value(form, own=()):
             return Q(
-                sum(c * (number(own[key[1]]) if isinstance(key, tuple) else values[key]) for key, c in form.items())
+                sum(
+                    c * (self.number(own[key[1]]) if isinstance(key, tuple) else values[key]) for key, c in form.items()
+                )
             )
 
+        members = self.check_members(witness.get("members", {}), weights, rows, value)
         for name, (over, _, equality) in self.rules.items():
-            for at in product(*over):
+            for at in () if name.partition(" of ")[2] in members else product(*over):
                 if equality or (len(set(at)) == len(at) and ("extension of" not in name or at[0] < at[1])):
                     found = rank([[value(x, auxiliary.get((name, at))) for x in row] for row in self.matrix(name, at)])
                     need(found == 0 if equality else found is not None)
-        need(all(value(metric) >= number(witness["bound"]) for metric in self.metrics))
-        return all(self.is_real(f, value) for f in self.functions.values()) and all(
-            _is_step(value, *step) for step in self.steps
+        need(all(value(metric) >= self.number(witness["bound"]) for metric in self.metrics))
+        unnamed = [f for name, f in self.functions.items() if name not in members]
+        return all(self.is_real(f, value) for f in unnamed) and all(_is_step(value, members, *s) for s in self.steps)
+
+    def check_members(self, entries, weights, rows, value):
+        def coordinates(u):
+            return [Q(sum(c * rows[name][axis] for name, c in u.items())) for axis in range(len(weights))]
+
+        members = {name: Member(entry, weights, self.number) for name, entry in entries.items()}
+        need(
+            all(name in members for name, f in self.functions.items() if f.kind == "Transpose" and f.of.name in members)
         )
+        for name, member in members.items():
+            need(all(rank(matrix) is not None for matrix in member.matrices(self.functions[name], members)))
+            for a in self.functions[name].samples.values():
+                need(member.sample(coordinates(a.x)) == ([*map(coordinates, a.v)], a.f and value(a.f)))
+        return members
 
     def is_real(self, member, value):
         def same(u, v):
@@ -284,20 +251,67 @@ class Problem:
         need(not unanswered & set(self.free))
 
 
-def _is_step(value, kind, convex, inclusion, move, directions):
+def _is_convex(terms, pull, members):
+    """With the Hessians of these members, and the curvature of the other terms."""
+    bounds = [(w, curvature(f)[w < 0]) for w, f, _ in terms if f.name not in members]
+    named = [(w, members[f.name]) for w, f, _ in terms if f.name in members]
+    if any(c is None for _, c in bounds) or any(member.kind != "quadratic" for _, member in named):
+        return False
+    least = pull + sum(w * c for w, c in bounds)
+    parts = [member.polarised(lambda uu, um, _, w=w: w * um + least / len(named) * uu) for w, member in named]
+    return rank([[*map(sum, zip(*rows))] for rows in zip(*parts)]) is not None if named else least >= 0
+
+
+def _is_step(value, members, kind, terms, pull, move, directions):
+    convex = _is_convex(terms, pull, {}) or _is_convex(terms, pull, members)
     if kind != "line search":
-        return kind == "stationary" or inclusion or convex
+        return kind == "stationary" or any(a.f is None for _, _, a in terms) or convex
     ranks = [rank([[value(u @ v) for v in vs] for u in vs]) for vs in (directions, [*directions, move])]
     return convex and ranks[0] == ranks[1]
 
 
+def parameters(document):
+    """The names of the range, at its point."""
+    span = document.get("range", {"point": {}, "roots": [], "facts": []})
+    names = {name: number(text) for name, text in span["point"].items()}
+    for name, factor, root in span["roots"]:
+        need(names[root] > 0)
+        names[name] = number(factor, names) * names[root] ** 2
+    for left, relation, right in (fact["given"] for fact in span["facts"] if "given" in fact):
+        gap = number(right, names) - number(left, names)
+        need(gap > 0 or (gap == 0 and relation == "<="))
+    return names
+
+
+def numbers(document):
+    """The reader of its numbers."""
+    names = parameters(document)
+    for name, text in document.get("constants", []):
+        names[name] = number(text, names)
+    return partial(number, names=names)
+
+
+def written_out(document):
+    """The same certificate with a statement in place of its program."""
+    witnesses = [document.get(key, {}) for key in ("witness", "counterexample")]
+    is_new = document.keys() & {"program", "short_proof", "relaxation"} or any("members" in w for w in witnesses)
+    need(document["version"] in ((2,) if is_new else (1, 2)) and ("program" in document) != ("statement" in document))
+    if "statement" in document:
+        return document
+    statement, claim = unrolled(document["program"], parameters(document))
+    need(claim is None or "claim" not in document)
+    return document | {"statement": statement} | ({} if claim is None else {"claim": claim})
+
+
 def summary(document):
     """(status, upper, lower, relaxation_lower, verdict) of a valid certificate. Raises on any other."""
+    document, number = written_out(document), numbers(document)
     statement, upper, witness = document["statement"], document.get("upper"), document.get("witness")
-    original = problem = Problem(statement)
+    original = problem = Problem(statement, number=number)
+    short = document.get("short_proof")
     need(original.metrics)
     proofs = [lemma["proof"] for lemma in document.get("lemmas", [])]
-    proofs += filter(None, [upper and upper["proof"], document.get("floor")])
+    proofs += filter(None, [upper and upper["proof"], short and short["proof"], document.get("floor")])
     if recurrence := statement.get("recurrence"):
         original.check_recurrence(recurrence)
         need(all(m["rule"] != "hypothesis 0" for proof in proofs for m in proof["multipliers"]))
@@ -310,34 +324,34 @@ def summary(document):
             for name in original.free
             if name in equal or name not in problem.free
         }
-        problem = Problem(statement, replaced, original)
-    high = None
-    if upper and upper["bound"] == "-inf":
-        problem.prove(unit(1), upper["proof"])
-    elif upper:
-        high, weights = number(upper["bound"]), [*map(number, upper["weights"])]
-        need(min(weights) >= 0 and sum(weights) == 1 and (high >= 0 or not recurrence))
-        goal = sum(w * metric for w, metric in zip(weights, problem.metrics, strict=True)) - high * problem.level
-        problem.prove(goal, upper["proof"])
+        problem = Problem(statement, replaced, original, number)
+    high = upper and problem.bound(upper)
+    if short:
+        need(upper and "claim" in document and short["bound"] != "-inf")
+        need(problem.bound(short) <= number(document["claim"]))
     if "floor" in document:
         problem.prove(problem.form(recurrence["floor"]) - problem.level, document["floor"])
     low = relaxed = None
     if witness:
         reached = number(witness["bound"])
         low, relaxed = (reached, None) if original.check_witness(witness) else (None, reached)
+    if "relaxation" in document:
+        need(witness)
+        original.check_witness(document["relaxation"])
+        relaxed = number(document["relaxation"]["bound"])
     status = ("infeasible" if upper else "unknown") if high is None else "tight" if high == low else "bounded"
     return status, high, low, relaxed, _verdict(document, original, high, low)
 
 
 def _verdict(document, problem, high, low):
-    claim = number(document["claim"]) if "claim" in document else None
+    claim = problem.number(document["claim"]) if "claim" in document else None
     if example := document.get("counterexample"):
-        need(problem.check_witness(example) and number(example["bound"]) > claim)
+        need(problem.check_witness(example) and problem.number(example["bound"]) > claim)
         return "false"
     if claim is None:
         return None
     if low is not None and low > claim:
         return "false"
-    if high is None or high > claim:
+    if high is None or high > claim or document.get("range", {}).get("only_at_point"):
         return "undecided"
     return "loose" if high < claim else "tight" if high == low else "holds"
