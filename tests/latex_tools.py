@@ -80,7 +80,7 @@ class Reading:
         for words, rows in displays(text):
             if words.endswith("rounded, they are"):
                 self.steps[-1] = "rounded", self.steps[-1][1] + " = " + rows[0]
-            elif words.endswith(("shows that", "Likewise,", "With these weights,")):
+            elif words.endswith(("shows that", "Likewise,")) or re.search(r"Define \$.*\$ by$", words):
                 self.steps.append(("identity", rows[0]))
             elif words.endswith("from here on"):
                 self.steps += [("equality", row) for row in rows]

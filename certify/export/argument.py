@@ -86,7 +86,7 @@ class Argument:
     def __init__(self, content: Content, notation: Notation, parts: Sequence[Obligation], full: bool) -> None:
         self.content, self.notation, self.parts, self.full = content, notation, parts, full
         self.statement, self.named = content.statement, NamedNumbers(content, notation)
-        self.inequalities, self.sums = Inequalities(notation, self.named), Sums(notation, self.named)
+        self.inequalities = Inequalities(notation, self.named)
 
     def paragraph(self) -> Paragraph:
         number, plain = self.notation.number, self.notation.number.in_names
@@ -126,7 +126,7 @@ class Argument:
             metrics = [
                 Term(-w, [notation.factor(m)]) for w, m in zip(upper.weights, self.statement.metrics) if not is_zero(w)
             ]
-            left = self.sums.written([Term(upper.bound, [""]), *metrics])
+            left = Sums(notation, self.named, part.statement).written([Term(upper.bound, [""]), *metrics])
             if len(upper.weights) > 1:
                 ending = "As the least of the metrics is at most this average of them, the bound follows."
         return [*self._identity(left, part, opening), ending]
@@ -145,8 +145,9 @@ class Argument:
         left_over = notation.symbols.fresh("R", "S", "T") if has_rest else ""
         terms += [Term(ONE, [left_over])] if has_rest else []
         terms.append(Term(remainder(part.statement, part.goal, part.proof).constant, [""]))
-        identity = f"{left} = {self.sums.written(terms)}"
-        opening = opening.replace(_EXPANDING, "With these weights,") if has_rest else opening
+        identity = f"{left} = {Sums(notation, self.named, part.statement).written(terms)}"
+        identity = self.named.with_last_indices(identity) if r"\sum" in identity else identity
+        opening = opening.replace(_EXPANDING, f"Define ${left_over}$ by") if has_rest else opening
         found: Paragraph = [opening, Display([identity], "," if matrices or notation.number.pending else ".")]
         if matrices:
             found += ["with the symmetric positive semidefinite weights", Display(matrices)]

@@ -9,6 +9,7 @@ from ..kernel.errors import CertifyError
 from ..kernel.forms import Form, Matrix, Terms, Vec, combine
 from ..kernel.functions import SmoothStronglyConvexQuadraticFunction, minimisers
 from ..kernel.numbers import ONE, Number, is_nonnegative
+from ..kernel.operators import Transpose
 from ..kernel.proof import Multiplier
 from ..kernel.rules import Family, Sample
 from ..kernel.statement import Key, Rule, Statement
@@ -87,12 +88,13 @@ class Inequalities:
     def _relation(self, rule: Rule) -> str:
         return "= 0" if self.statement.families[rule].equality else r"\ge 0"
 
-    def _source(self, rule: Rule) -> str:
+    def _source(self, rule: Rule, is_named: bool = False) -> str:
+        """`is_named` says that the sentence has named the function already."""
         name = rule.name.replace("lipschitz", "Lipschitz").replace("loj", "Loj")
         owner = self.notation.functions[self.owners[rule.owner]]
         if name.startswith("block"):
             return f"the condition of ${owner}$ on {name}"
-        return f"the {name} condition of ${owner}$"
+        return f"its {name} condition" if is_named else f"the {name} condition of ${owner}$"
 
     def _general(self, count: int) -> tuple[list[str], list[Sample]]:
         """Letters for points, and samples at those which the statement does not have."""
@@ -106,6 +108,8 @@ class Inequalities:
 
     def _versions(self, function: Function, rule: Rule, samples: Mapping[int, Sample]) -> Iterator[Family]:
         """The rule on these samples with its numbers, and then, if it can be had, with the program's symbols."""
+        if isinstance(function.kind, Transpose) and rule.name in _LINEAR:
+            function = self.statement.functions[function.kind.of]  # whose bound on the norm it shares
         for kind in (function.kind, self.named.in_symbols(function)):
             with suppress(CertifyError):  # the rule may divide by a number whose sign the symbols leave open
                 if kind and (family := self._family(kind, rule, samples)):
@@ -142,7 +146,8 @@ class Inequalities:
             self._labels[rule, at] = f"{label}({', '.join(notation.point(samples[j]) for j in at)})"
         formula = notation.form(self._preferred([form for form in forms if isinstance(form, Form)]), vectors, scalars)
         row = f"{label}({', '.join(letters)}) := {formula} {self._relation(rule)}"
-        opening = f"For {'all samples' if arity > 1 else 'each sample'} {inline(letters)}, {self._source(rule)} reads"
+        points = f"{'all points' if arity > 1 else 'each point'} {inline(letters)} at which ${name}$ is sampled"
+        opening = f"For {points}, {self._source(rule, is_named=True)} reads"
         if chosen not in row or not notation.symbols.take(chosen):  # it is explained once
             return [opening, Display([row])]
         noun = "subgradient" if function.kind.has_values else "image"

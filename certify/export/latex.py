@@ -12,6 +12,7 @@ PACKAGES = "amsmath,amssymb,amsthm,booktabs"
 # A fragment fits the text of a plain article at 10, 11 or 12 points.
 _DOCUMENT_WIDTH, _FRAGMENT_WIDTH = 476, 322
 _MOST_LINES = 60  # TeX holds a whole alignment in memory
+_UNBROKEN = 24  # characters of a name or a command
 _ACCENTS = dict(zip("\u0300\u0301\u0302\u0303\u0304\u0306\u0308\u030a\u030c\u0327", "`'^~=u\"rvc"))
 _LETTERS = {"ß": "ss", "æ": "ae", "Æ": "AE", "œ": "oe", "Œ": "OE", "ø": "o", "Ø": "O"}
 
@@ -70,7 +71,7 @@ def _table(table: Table) -> str:
 
 def _verbatim(text: str) -> str:
     characters = [*map(_character, unicodedata.normalize("NFC", text))]
-    step = 16 if text.isascii() else 4
+    step = len(text) if text.isascii() and 0 < len(text) <= _UNBROKEN else 16 if text.isascii() else 4
     groups = ("".join(characters[k : k + step]) for k in range(0, len(characters), step))
     return r"\texttt{" + "\\allowbreak%\n".join(f"{{{group}}}" for group in groups) + "}"
 

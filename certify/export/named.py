@@ -10,14 +10,14 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import combinations
-from math import gcd, inf, log, prod
+from math import gcd, inf, isclose, log, prod
 from typing import NamedTuple
 
 from flint import fmpq
 
 from ..kernel.certificate import Content
 from ..kernel.classes import Class, Function
-from ..kernel.errors import CertifyError
+from ..kernel.errors import CertifyError, InputError
 from ..kernel.forms import Expanded, Form
 from ..kernel.formulas import Formulas, is_number
 from ..kernel.numbers import ONE, ZERO, Number, integer_power, is_parametric, is_positive, is_zero
@@ -25,12 +25,17 @@ from ..kernel.parser import parse
 from ..kernel.precision import cached
 from ..kernel.printer import Printer
 from ..kernel.ranges import Facts, parameter
+from ..kernel.spelling import PRODUCT
 from ..numbers.convert import to_float
+from .layout import width
 from .notation import Notation
 from .patterns import Formula
 
 _ENTRY = re.compile(r"(.*)_\{(-?[0-9]+)\}")
 _SHORT = 6  # characters. A fraction as short as 81/100 is clear as it is, and equals many formulas by chance.
+_SHORT_IRRATIONAL = 14  # characters, as in 2*sqrt(10)/9
+_WIDEST = 130  # of a formula of the program that stands for a number
+_NEAR = 3  # steps from the last
 _MOST_FACTORS = 300  # their pairs are listed
 _SCALE = 1e9  # logarithms that agree to this many parts are compared exactly
 _FRACTIONS = [fmpq(p, q) for p in range(1, 101) for q in range(1, 101) if gcd(p, q) == 1 and p * q <= 200]
@@ -62,12 +67,19 @@ class NamedNumbers:
         self._tables: dict[bool, dict[int, list[Sequence[_Factor]]]] = {}
         self._found: dict[str, tuple[bool, str] | None] = {}
 
-    def limit(self, k: int) -> str:
-        """The last index of a sum, in the number of steps if it is near that."""
+    def index(self, k: int) -> str:
+        """An index, in the number of steps if it is near the end."""
         for name in ("n", "N"):
-            if name in self.symbols and isinstance(n := self.values[name], fmpq) and n.q == 1 and abs(k - n) <= 2:
+            if isinstance(n := self.values.get(name), fmpq) and n.q == 1 and abs(k - n) <= min(_NEAR, k - 2):
                 return self.symbols[name] + (f"{k - int(n.p):+}" if k != n else "")
         return str(k)
+
+    def with_last_indices(self, formula: str) -> str:
+        """x_10 as x_n, to go with a sum up to n - 1."""
+        for stem in self.notation.symbols.sequences:
+            member = rf"(?<![\\a-zA-Z])({re.escape(stem)})_\{{([0-9]+)\}}"
+            formula = re.sub(member, lambda found: f"{found[1]}_{{{self.index(int(found[2]))}}}", formula)
+        return formula
 
     def formula(self, x: Number) -> tuple[bool, str] | None:
         """Whether x is negative, and its size as a product."""
@@ -75,17 +87,46 @@ class NamedNumbers:
             return None
         if (key := f"{Printer()(x)} {to_float(x)}") not in self._found:
             found = min(self._products(x), key=Formula.length, default=None) or _as_power(x)
-            self._found[key] = found.written(self.notation.number) if found else None
+            is_a_name = found and len(found.factors) == 1 and abs(found.constant) == 1
+            written = None if is_a_name else self._as_written(x)
+            self._found[key] = written or (found.written(self.notation.number).whole() if found else None)
         return self._found[key]
 
+    def _as_written(self, x: Number) -> tuple[bool, str] | None:
+        """x as one of the program's own formulas, such as its claim."""
+        typeset, size = self.notation.typeset, to_float(x)
+        for node, value in self._written:
+            if typeset and isclose(abs(size), to_float(value)) and is_zero((x if size > 0 else -x) - value):
+                if width(text := typeset(node, PRODUCT)) <= _WIDEST:
+                    return size < 0, text
+        return None
+
+    @cached
+    def _written(self) -> list[tuple[ast.expr, Number]]:
+        """The largest formulas outside loops that are positive numbers."""
+        program, found = self.content.program, list[tuple[ast.expr, Number]]()
+        lines = [line for line in program.body if isinstance(line, (ast.Assign, ast.Expr))] if program else []
+        nodes: list[ast.AST] = [*(program.claim[:1] if program and program.claim else ()), *lines]
+        while nodes:
+            if isinstance(node := nodes.pop(0), ast.BinOp):
+                with suppress(InputError):  # it holds a vector or a function
+                    x = Formulas(self.values).number(node)
+                    found += [(node, x)] if not is_parametric(x) and is_positive(x) else []
+                    continue
+            nodes += ast.iter_child_nodes(node)
+        return found
+
     def _products(self, x: Number) -> Iterator[Formula]:
+        """Among numbers with one root, many products agree by chance. So an odd fraction goes with one factor only."""
         is_rational, size = isinstance(x, fmpq), to_float(x)
         if not self.symbols or not 0 < abs(size) < inf:
             return
-        table = self._table(is_rational)
-        for fraction in _POWERS_OF_TWO if is_rational else _FRACTIONS:
+        table, is_short = self._table(is_rational), len(Printer()(x)) <= _SHORT_IRRATIONAL
+        for fraction in _POWERS_OF_TWO if is_rational or is_short else _FRACTIONS:
             key, constant = round(_SCALE * log(abs(size) / float(fraction))), fraction if size > 0 else -fraction
             for factors in (factors for near in (key - 1, key, key + 1) for factors in table.get(near, ())):
+                if factors[1:] and fraction not in _POWERS_OF_TWO:
+                    continue
                 if is_zero(x - prod((integer_power(f.base, f.exponent) for f in factors), start=constant)):
                     yield Formula(constant, [(f.text, f.exponent) for f in factors])
 
@@ -161,6 +202,8 @@ def _with_symbols(kind: Class, given: Sequence[ast.keyword], names: dict[str, Nu
     for (a, left), (b, right) in combinations(pairs, 2):
         if not is_zero(a - b):
             facts.learn(left - right if is_positive(a - b) else right - left, strict=True)
+        if is_positive(a + b):
+            facts.learn(left + right, strict=True)
     return replace(kind, **general)
 
 

@@ -9,6 +9,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import product
 from math import isclose
+from typing import NamedTuple
 
 from flint import fmpq, fmpq_mat, fmpq_poly, fmpz_poly
 
@@ -26,6 +27,17 @@ Factor = tuple[str, int]  # a formula in COUNTER, and its exponent
 COUNTER = "\0"  # stands for the letter of a sum, until that is chosen
 
 
+class Written(NamedTuple):
+    """A product: its sign, a factor that stands alone, and the rest. A factor 1 is empty."""
+
+    negative: bool
+    constant: str
+    rest: str
+
+    def whole(self) -> tuple[bool, str]:
+        return self.negative, f"{self.constant} {self.rest}".strip()
+
+
 @dataclass(frozen=True)
 class Formula:
     """constant * the product of the factors * base^exponent."""
@@ -39,8 +51,7 @@ class Formula:
         numbers = Printer()(self.constant).lstrip("-"), Printer()(self.base)
         return sum(len(text) for text in numbers if text != "1") + sum(len(text) + 2 for text, _ in self.factors)
 
-    def written(self, number: Numerals) -> tuple[bool, str]:
-        """Whether it has a minus, and the rest as a factor, which is empty if it is 1."""
+    def written(self, number: Numerals) -> Written:
         constant, above, below = self.constant, list[Factor](), list[Factor]()
         for text, exponent in self.factors:
             (above if exponent > 0 else below).append((text, abs(exponent)))
@@ -48,12 +59,12 @@ class Formula:
             above, below = [(str(abs(constant.p)), 1), *above], [(str(constant.q), 1), *below]
             constant = ONE if constant > 0 else -ONE
         negative, size = number.signed(constant)
-        pieces = [size, rf"\frac{{{_product(above, True)}}}{{{_product(below, True)}}}" if below else _product(above)]
+        pieces = [rf"\frac{{{_product(above, True)}}}{{{_product(below, True)}}}" if below else _product(above)]
         if self.exponent:
             base = number.factor(self.base)
             is_plain = base.endswith(")") or not any(mark in base for mark in ("^", " ", "frac", "sqrt"))
             pieces.append(f"{base if is_plain else bracketed(base)}^{{{self.exponent}}}")
-        return negative, " ".join(piece for piece in pieces if piece != "1")
+        return Written(negative, "" if size == "1" else size, " ".join(piece for piece in pieces if piece != "1"))
 
 
 def _product(factors: Sequence[Factor], stands_alone: bool = False) -> str:

@@ -38,7 +38,7 @@ def explained(notation: Notation, name: str, part: Obligation) -> Paragraph:
         inside = bracketed(signed_sum([(False, vectors[k]), *others]), r"\lVert", r"\rVert")
         squares.append(f"{_decimal(weight)} {inside}^{{2}}")
     words = (
-        f"This defines ${name}$. By the steps, it is a quadratic form in {counted(len(vectors), 'vector')}, and"
+        f"By the steps, ${name}$ is a quadratic form in {counted(len(vectors), 'vector')}, and"
         " completing its squares in turn gives positive weights. The exact numbers are long; rounded, they are"
     )
     return [words, Display([rf"{name} \approx {' + '.join(squares)}"])]

@@ -12,6 +12,7 @@ from ..kernel.reals import Real
 from ..kernel.statement import Statement
 from ..proof.squares import with_squares
 
+_NAMED = 12  # characters
 _ROUNDED = 400  # characters a coefficient. Longer ones come from rounding, and no point's definition cancels them.
 
 
@@ -55,7 +56,11 @@ def _clutter(numbers: list[Number]) -> tuple[int, int]:
 
 
 def _cost(terms: Terms) -> int:
-    return 8 * len(terms) + _length(list(terms.values()))
+    """A long irrational gets a name or a formula, so its length counts only up to a point."""
+    lengths = (
+        min(_length([x]), _NAMED) if isinstance(x, Real) and not x.scope else _length([x]) for x in terms.values()
+    )
+    return 8 * len(terms) + sum(lengths)
 
 
 def _in_named_points(terms: Terms, named: Mapping[int, Terms]) -> Terms:

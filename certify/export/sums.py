@@ -6,14 +6,16 @@ sum gives back exactly the terms that it replaces.
 """
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from itertools import count, permutations
 
 from ..kernel.errors import Undecided
 from ..kernel.forms import Vec
 from ..kernel.numbers import ONE, Number, inverse, is_zero
+from ..kernel.statement import Statement
 from ..kernel.text import signed_sum
 from .named import NamedNumbers
 from .notation import Notation
@@ -22,11 +24,12 @@ from .patterns import COUNTER, Formula, formula_for, shifted
 
 _SUBSCRIPT = re.compile(r"(?<=_\{)(?:0|-?[1-9][0-9]*)(?=\})")
 _FEWEST = 3  # terms in a sum
-_LONG_SQUARE = 7  # vectors, from which on a square may hold a sum itself
+_LONG_SQUARE = 6  # vectors, from which on a square may hold a sum itself
 _FRACTION = 12  # characters that a fraction inside a square counts for
 _STRIDES = (1, 2, 3)  # where points are only numbered, each iteration may make several
 _TRIMS = ((0, 0), (0, 1), (1, 0), (1, 1), (0, 2), (2, 0), (1, 2), (2, 1))  # the ends of a run are often special
 _Indices = tuple[int, ...]
+_Write = Callable[[], tuple[Number, str]]  # gives a weight and a formula
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,45 +48,54 @@ class Term:
 
 
 def square_term(notation: Notation, weight: Number, u: Vec) -> Term:
-    """Its vectors are in an order that does not depend on k: points first, and of a kind the latest."""
+    order = _in_order(notation, u.terms)
+    return Term(weight, [notation.vectors[k] for k in order], Vec({k: u.terms[k] for k in order}))
+
+
+def _in_order(notation: Notation, vectors: Iterable[int]) -> list[int]:
+    """An order that does not depend on k: points first, and of a kind the latest."""
 
     def place(index: int) -> tuple[object, ...]:
         alone = Term(ONE, [notation.vectors[index]])
         return index in notation.gradients, not alone.indices(), alone.shape(), [-k for k in alone.indices()]
 
-    order = sorted(u.terms, key=place)
-    return Term(weight, [notation.vectors[k] for k in order], Vec({k: u.terms[k] for k in order}))
+    return sorted(vectors, key=place)
 
 
 class Sums:
-    def __init__(self, notation: Notation, named: NamedNumbers) -> None:
-        self.notation, self.named = notation, named
+    """`statement` is the one in which the identity holds: a lemma may have left it fewer free vectors."""
+
+    def __init__(self, notation: Notation, named: NamedNumbers, statement: Statement) -> None:
+        self.notation, self.named, self.statement = notation, named, statement
 
     def written(self, terms: Sequence[Term]) -> str:
-        return self.notation.number.weighted(self._gathered([term for term in terms if not is_zero(term.weight)]))
+        """Numbers are written last, as that may give them names."""
+        return self.notation.number.weighted(write() for write in self._gathered(terms))
 
-    def _gathered(self, terms: Sequence[Term]) -> Iterator[tuple[Number, str]]:
-        """Each sum stands where its first term stood. Numbers are written last, as that may give them names."""
-        shapes: dict[object, dict[_Indices, Term]] = {}
+    def _gathered(self, terms: Sequence[Term]) -> list[_Write]:
+        """Each sum stands where its first term stood."""
+        terms, shapes = [term for term in terms if not is_zero(term.weight)], dict[object, dict[_Indices, Term]]()
         for term in terms:
             shapes.setdefault(term.shape(), {}).setdefault(term.indices(), term)
         sums = {term: write for alike in shapes.values() for run, write in self._sums(alike) for term in run}
-        done = set()
-        for term in terms:
-            if term not in sums:
-                yield term.weight, self._square(term.vector) if term.vector else term.symbols[0]
-            elif sums[term] not in done:
-                done.add(sums[term])
-                yield sums[term]()
+        return list(dict.fromkeys(sums.get(term) or partial(self._alone, term) for term in terms))
 
-    def _square(self, u: Vec) -> str:
-        if len(u.terms) >= _LONG_SQUARE:
-            inner = [Term(c, [self.notation.vectors[k]]) for k, c in u.terms.items()]
-            if any(r"\sum" in text for _, text in self._gathered(inner)):
-                return _squared(self.written(inner))
-        return self.notation.square(u)
+    def _alone(self, term: Term) -> tuple[Number, str]:
+        """A square is written in the free vectors instead, if those make a sum that is no longer."""
+        if (u := term.vector) is None:
+            return term.weight, term.symbols[0]
+        free = self.statement.in_free_vectors(u)
+        if len(free) >= _LONG_SQUARE:
+            with suppress(Undecided):
+                lead = _in_order(self.notation, free)[0]
+                order = [lead, *sorted(free.keys() - {lead})]
+                parts = self._gathered([Term(free[k] * inverse(free[lead]), [self.notation.vectors[k]]) for k in order])
+                if len(parts) < len(free) and len(parts) <= len(u.terms):
+                    inside = self.notation.number.weighted(write() for write in parts)
+                    return term.weight * free[lead] ** 2, _squared(inside)
+        return term.weight, self.notation.square(u)
 
-    def _sums(self, alike: dict[_Indices, Term]) -> Iterator[tuple[list[Term], Callable[[], tuple[Number, str]]]]:
+    def _sums(self, alike: dict[_Indices, Term]) -> Iterator[tuple[list[Term], _Write]]:
         taken: set[_Indices] = set()
         for whole, step in sorted(_runs(alike), key=lambda pair: -len(pair[0])):
             for start, stop in _TRIMS:
@@ -97,7 +109,7 @@ class Sums:
                     yield [alike[at] for at in run], write
                     break
 
-    def _sum(self, run: Sequence[Term], step: _Indices) -> Callable[[], tuple[Number, str]] | None:
+    def _sum(self, run: Sequence[Term], step: _Indices) -> _Write | None:
         indices, stride = run[0].indices(), max(step)
         first = min(index for index, moves in zip(indices, step) if moves) // stride
         if not (formulas := self._formulas(run, first)):
@@ -106,11 +118,11 @@ class Sums:
         symbols = [_SUBSCRIPT.sub(lambda _: next(subscripts), symbol) for symbol in run[0].symbols]
 
         def write() -> tuple[Number, str]:
-            (negative, weight), *coefficients = (formula.written(self.notation.number) for formula in formulas)
-            body = _squared(_combination(coefficients, symbols)) if coefficients else symbols[0]
-            sign = rf"\sum_{{{COUNTER}={first}}}^{{{self.named.limit(first + len(run) - 1)}}}"
-            pieces = (sign, weight, body) if COUNTER in weight else (weight, sign, body)
-            return -ONE if negative else ONE, " ".join(filter(None, pieces)).replace(COUNTER, self.named.counter)
+            weight, *coefficients = (formula.written(self.notation.number) for formula in formulas)
+            body = _squared(_combination([c.whole() for c in coefficients], symbols)) if coefficients else symbols[0]
+            sign = rf"\sum_{{{COUNTER}={first}}}^{{{self.named.index(first + len(run) - 1)}}}"
+            text = " ".join(filter(None, (weight.constant, sign, weight.rest, body)))
+            return -ONE if weight.negative else ONE, text.replace(COUNTER, self.named.counter)
 
         return write
 
@@ -171,4 +183,5 @@ def _combination(coefficients: Sequence[tuple[bool, str]], symbols: Sequence[str
 
 
 def _squared(formula: str) -> str:
-    return bracketed(formula, r"\lVert", r"\rVert") + "^{2}"
+    text = bracketed(formula, r"\lVert", r"\rVert")
+    return (rf"\Bigl\lVert {formula} \Bigr\rVert" if r"\sum" in formula or r"\frac" in formula else text) + "^{2}"

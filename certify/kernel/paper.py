@@ -129,6 +129,8 @@ class ProgramOutline(Outline):
         if is_parametric(x):
             return formula
         fraction = None if isinstance(x, Symbolic) or x.height_bits() > _SMALL_BITS else self._short(x)
+        if formula == str(fraction) and (claim := self.content.claim) is not None and is_zero(claim - x):
+            return formula  # the user's own fraction
         low, high = enclosure(x)
         digits, power = rounded(low, up=False) if low >= 0 else rounded(high, up=True)
         is_cut = isinstance(x, Symbolic) or parse(f"{digits}e{power}") != x
