@@ -59,8 +59,8 @@ def displays(text):
     pieces = re.split(r"\\\[|\\\]|\\(?:begin|end){align\*}", text)
     for words, body in zip(pieces[::2], pieces[1::2]):
         body = re.sub(r"\\begin{pmatrix}.*?\\end{pmatrix}", lambda m: m[0].replace("&", "|").replace("\\\\", ";"), body)
-        body = re.sub(r"\\big[lr]\(", " (", re.sub(r"\\\\|&|\\q?quad", " ", body))
-        body = " ".join(re.sub(r"\\big[lr]", "", body).split())
+        body = re.sub(r"\\[bB]ig[lr]\(", " (", re.sub(r"\\\\|&|\\q?quad", " ", body))
+        body = " ".join(re.sub(r"\\[bB]ig[lr]", "", body).split())
         yield words.strip(), split(re.sub(r" ?\\,", "", body).rstrip(".,"), ",")
 
 
@@ -143,8 +143,9 @@ class Reading:
         value = fmpq(1)
         while top := top.removeprefix(r"\cdot").strip():
             factor, top = self.primary(top)
-            if power := re.match(r"\^{(\d+)}", top):
-                factor, top = factor ** int(power[1]), top[power.end() :]
+            if top.startswith("^"):
+                exponent, top = self.enclosed(top[1:])
+                factor = constants.power(factor, self(spaced(exponent)))
             value *= factor
             top = top.strip()
         return value / self.product(bottom[0]) if bottom else value
@@ -186,6 +187,9 @@ class Reading:
         if command := re.match(r"\\sqrt(?:\[(\d+)\])?", text):
             radicand, rest = self.inside(text[command.end() :])
             return constants.root(radicand, int(command[1] or 2)), rest
+        if command := re.match(r"\\(max|min) ?", text):
+            arguments, rest = self.enclosed(text[command.end() :])
+            return {"max": max, "min": min}[command[1]](self.inside(f"({x})")[0] for x in split(arguments, ",")), rest
         if command := re.match(r"\\(exp|log|cos) ?", text):
             argument, rest = self.inside(text[command.end() :])
             return getattr(constants, command[1])(argument), rest
@@ -251,6 +255,9 @@ class Reading:
         return self.value(text.removesuffix(rest)), rest
 
     def value(self, name):
+        name = (
+            re.sub(r"_{(n(?:[-+]\d+)?)}", lambda m: f"_{{{self(spaced(m[1]))}}}", name) if "n" in self.given else name
+        )
         if name in self.definitions and name not in self.values:
             self.values[name] = self(self.definitions[name])
         if name not in self.definitions:

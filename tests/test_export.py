@@ -15,7 +15,6 @@ from latex_tools import ALLOWED, Reading, compiled, displays, in_article
 
 import certify
 from certify import functions, operators, primitive_steps
-from certify.export import argument
 from certify.export.symbols import Symbols, as_maths
 from certify.kernel.classes import UserDefined
 from certify.kernel.numbers import is_zero
@@ -145,9 +144,15 @@ OTHERS = {
 IN_RANGE = {r"\mu": fmpq(3, 7), "L": fmpq(11, 5), r"\gamma": fmpq(2, 13)}
 
 
+def written_out():
+    """Statements stay lists of vectors, as they do where no program is found. test_export_proofs.py has programs."""
+    return mock.patch("certify.run.stating.programs_of", lambda origin: [])
+
+
 @cache
 def certificate(case):
-    return (READABLE | OTHERS)[case]().certificate
+    with written_out():
+        return (READABLE | OTHERS)[case]().certificate
 
 
 def latex(case):
@@ -183,11 +188,10 @@ def test_reading_back_notices_any_wrong_fraction_in_the_proof(case):
     assert [k for k in places if Reading(text[:k] + "1" + text[k:]).is_true()] == []
 
 
-def test_a_matrix_inequality_with_unknowns_of_its_own_reads_back(monkeypatch, tmp_path):
-    for limit in ("MOST_CHARACTERS", "MOST_FORMULAS"):
-        monkeypatch.setattr(argument, limit, 10**7)
+def test_a_matrix_inequality_with_unknowns_of_its_own_reads_back(tmp_path):
     problem, f, xs, x = started(functions.SmoothQuadraticLojasiewiczFunctionExpensive, mu=0.5, L=1)
-    text = proved(problem, f(x - f.gradient(x) / 2) - f(xs), upper_only=True).certificate.to_latex()
+    with written_out():
+        text = proved(problem, f(x - f.gradient(x) / 2) - f(xs), upper_only=True).certificate.to_latex(full=True)
     assert "for some real $a_{1}$" in text and Reading(text).is_true()
     assert compiled(text, tmp_path) >= 1
 
@@ -307,7 +311,8 @@ def test_a_sample_that_the_proof_does_not_use_is_still_listed():
     problem, f, xs, x = started(L=1)
     box = problem.declare_function(functions.ConvexIndicatorFunction, name="C")
     box(x)
-    text = proved(problem, f(x) - f(xs)).certificate.to_latex()
+    with written_out():
+        text = proved(problem, f(x) - f(xs)).certificate.to_latex()
     assert "$C$ be the indicator of a closed convex set." in text
     assert r"\in \partial C(x_{0})" in text and "of $C$ at $x_{0}$" in text
 
@@ -447,6 +452,7 @@ def test_the_command_writes_each_format(command):
     for line, expected in [
         ("-o p.tex", latex("descent")),
         ("--fragment -o p.tex", certificate("descent").to_latex(fragment=True)),
+        ("--full -o p.md", certificate("descent").to_markdown(full=True)),
         ("-o p.md", certificate("descent").to_markdown()),
     ]:
         assert command(f"export c.json {line}").code == 0
@@ -456,6 +462,7 @@ def test_the_command_writes_each_format(command):
 @pytest.mark.slow
 @pytest.mark.parametrize("example", EXAMPLES, ids=lambda example: example["target"].removeprefix("PEPit.examples."))
 def test_the_export_of_a_pepit_example_compiles_and_reads_back(example, tmp_path):
-    text = certify.prove(example["target"], parameters=example["args"]).certificate.to_latex()
+    with written_out():
+        text = certify.prove(example["target"], parameters=example["args"]).certificate.to_latex()
     assert "too large to print" in text or Reading(text).is_true()
     assert compiled(text, tmp_path) >= 1

@@ -23,7 +23,7 @@ def test_the_table_of_a_false_claim_can_be_checked_by_hand(command):
     ended = command("prove gradient-descent L=1 gamma=1.9 n=2 --claim 1/(4*n*gamma+2)")
     assert ended.code == 1 and "Counterexample in one dimension" in ended.out
     rows = {name: [*map(exact, rest)] for name, *rest in map(str.split, re.findall(r"^  x_.*", ended.out, re.M))}
-    best, start, first, last = (rows[name] for name in ("x_*", "x_0", "x_1", "x_2"))
+    best, start, first, last = (rows[name] for name in ("x_star", "x_0", "x_1", "x_2"))
     assert best[1] == 0 and abs(start[0] - best[0]) <= 1 and last[2] - best[2] > fmpq(5, 86)
     assert [first[0], last[0]] == [x - fmpq(19, 10) * g for x, g, _ in (start, first)]
     assert all(f >= h + s * (x - y) + (g - s) ** 2 / 2 for (x, g, f), (y, s, h) in permutations(rows.values(), 2))

@@ -23,7 +23,7 @@ from .squares import explicit
 from .sums import Sums, Term, square_term
 
 # A proof with so few constraints and free vectors is printed however long its numbers are.
-FEW_CONSTRAINTS, FEW_VECTORS = 30, 16
+FEW_CONSTRAINTS, FEW_VECTORS = 40, 16
 # A larger one is printed if its formulas are at most this wide, which is about two pages.
 MOST_FORMULAS = 26_000
 # Past these, even sums over k will not make it so, and the squares are not worked out to find that out.

@@ -19,7 +19,6 @@ from .document import Display, Paragraph, inline
 from .layout import width
 from .named import NamedNumbers
 from .notation import Notation, matrix_rows
-from .numerals import bracketed
 from .squares import scaled
 
 _INLINE = 130  # the width of a hypothesis that needs no label
@@ -55,7 +54,7 @@ class Inequalities:
         """The weighted scalar inequalities that a multiplier stands for. None if it has to stay a matrix."""
         if linear := self._linear.get(multiplier.rule):
             terms = (scaled(c, combine(row, linear.points)) for c, row in rank_one_terms(multiplier.weight))
-            return [(c, linear.label + bracketed(self._direction(v))) for c, v in terms]
+            return [(c, f"{linear.label}({self._direction(v)})") for c, v in terms]
         return None if multiplier.weight[1:] else [(multiplier.weight[0][0], self.label(multiplier))]
 
     def _direction(self, v: Vec) -> str:

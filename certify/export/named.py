@@ -70,7 +70,7 @@ class NamedNumbers:
     def index(self, k: int) -> str:
         """An index, in the number of steps if it is near the end."""
         for name in ("n", "N"):
-            if isinstance(n := self.values.get(name), fmpq) and n.q == 1 and abs(k - n) <= min(_NEAR, k - 2):
+            if isinstance(n := self.values.get(name), fmpq) and n.q == 1 and abs(k - n) <= min(_NEAR, k - 1):
                 return self.symbols[name] + (f"{k - int(n.p):+}" if k != n else "")
         return str(k)
 
@@ -96,9 +96,9 @@ class NamedNumbers:
         """x as one of the program's own formulas, such as its claim."""
         typeset, size = self.notation.typeset, to_float(x)
         for node, value in self._written:
-            if typeset and isclose(abs(size), to_float(value)) and is_zero((x if size > 0 else -x) - value):
-                if width(text := typeset(node, PRODUCT)) <= _WIDEST:
-                    return size < 0, text
+            is_equal = isclose(abs(size), to_float(value)) and is_zero((x if size > 0 else -x) - value)
+            if is_equal and typeset and width(text := typeset(node, PRODUCT)) <= _WIDEST:
+                return size < 0, text
         return None
 
     @cached
