@@ -132,6 +132,7 @@ def test_these_proofs_compile_to_one_page(case, tmp_path):
         ("subgradient", r"\tfrac{1}{9} \sum_{k=0}^{n} (f(x_{k}) - f(x_{\star}))"),
         ("geometric", r"(\tfrac{81}{100} )^{5-k}"),
         ("sequence", r"\frac{2}{\theta_{n}^{2}} \sum_{k=0}^{n-1} \theta_{k}^{2} I(x_{k}, x_{k+1})"),
+        ("named root", r"\frac{2 \rho (1 - \rho)}{\mu} I(x_{\star}, x_{0})"),
         ("named root", r"\rho^{2} (1 - \lVert x_{0} - x_{\star} \rVert^{2})"),
     ],
 )
@@ -146,7 +147,7 @@ def test_weights_follow_formulas(case, formula):
         ("ten steps", "20 - k", "22 - k"),
         ("sequence", r"\theta_{k}^{2}", r"\theta_{k+1}^{2}"),
         ("one use", "N(3 y -", "N(3 y +"),
-        ("rounded", r"\approx 0.02", r"\approx 0.03"),
+        ("rounded", r"\approx 0.03", r"\approx 0.04"),
     ],
 )
 def test_reading_back_notices_a_wrong_formula(case, right, wrong):

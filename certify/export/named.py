@@ -1,6 +1,6 @@
 """The numbers of a proof in the names that the theorem's program gives to numbers.
 
-A long or irrational number is looked up among the products of a short fraction and one or two factors, such as
+A long or irrational number is looked up among the products of a short fraction or a rational name, and of one or two factors, such as
 rho^2, 1 - rho^2 or 1/theta_5^2. Logarithms find the candidates, and exact arithmetic decides.
 """
 
@@ -36,6 +36,7 @@ _SHORT = 6  # characters. A fraction as short as 81/100 is clear as it is, and e
 _SHORT_IRRATIONAL = 14  # characters, as in 2*sqrt(10)/9
 _WIDEST = 130  # of a formula of the program that stands for a number
 _NEAR = 3  # steps from the last
+_MOST_RATIONALS = 40  # of the factors, that are tried beside two irrational ones
 _MOST_FACTORS = 300  # their pairs are listed
 _SCALE = 1e9  # logarithms that agree to this many parts are compared exactly
 _FRACTIONS = [fmpq(p, q) for p in range(1, 101) for q in range(1, 101) if gcd(p, q) == 1 and p * q <= 200]
@@ -46,6 +47,10 @@ class _Factor(NamedTuple):
     text: str
     exponent: int
     base: Number
+
+
+def _value(constant: Number, factors: Sequence[_Factor]) -> Number:
+    return prod((integer_power(factor.base, factor.exponent) for factor in factors), start=constant)
 
 
 class NamedNumbers:
@@ -122,13 +127,18 @@ class NamedNumbers:
         if not self.symbols or not 0 < abs(size) < inf:
             return
         table, is_short = self._table(is_rational), len(Printer()(x)) <= _SHORT_IRRATIONAL
-        for fraction in _POWERS_OF_TWO if is_rational or is_short else _FRACTIONS:
-            key, constant = round(_SCALE * log(abs(size) / float(fraction))), fraction if size > 0 else -fraction
-            for factors in (factors for near in (key - 1, key, key + 1) for factors in table.get(near, ())):
-                if factors[1:] and fraction not in _POWERS_OF_TWO:
-                    continue
-                if is_zero(x - prod((integer_power(f.base, f.exponent) for f in factors), start=constant)):
-                    yield Formula(constant, [(f.text, f.exponent) for f in factors])
+        scales: list[tuple[fmpq, list[_Factor]]] = [
+            (c, []) for c in (_POWERS_OF_TWO if is_rational or is_short else _FRACTIONS)
+        ]
+        if not is_rational:
+            rationals = [f for f, _ in self._factors if isinstance(f.base, fmpq) and f.text in self.symbols.values()]
+            scales += [(c, [f]) for f in rationals[:_MOST_RATIONALS] if abs(f.exponent) == 1 for c in _POWERS_OF_TWO]
+        for fraction, first in scales:
+            constant, scale = fraction if size > 0 else -fraction, to_float(_value(fraction, first))
+            key = round(_SCALE * (log(abs(size)) - log(scale)))
+            for rest in (rest for near in (key - 1, key, key + 1) for rest in table.get(near, ())):
+                if (fraction in _POWERS_OF_TWO or not rest[1:]) and is_zero(x - _value(constant, [*first, *rest])):
+                    yield Formula(constant, [(f.text, f.exponent) for f in (*first, *rest)])
 
     def _table(self, is_rational: bool) -> dict[int, list[Sequence[_Factor]]]:
         """The products, by their logarithms. Short fractions stand in for the rational factors of an irrational."""

@@ -44,6 +44,14 @@ def decimal_formula(decimal: Decimal, digits: int) -> str:
     return re.sub(r"e\+?(.*)", r" \\times 10^{\1}", decimal_text(decimal, digits))
 
 
+def _ending_decimal(x: Number) -> str | None:
+    """x exactly, if it is a decimal that fits on a line, as rounded multipliers are."""
+    digits = 3 * _GROUP
+    if isinstance(x, fmpq) and (low := to_decimal(x, digits, up=False)) == to_decimal(x, digits, up=True):
+        return decimal_formula(low, digits)
+    return None
+
+
 def _integer(n: fmpz) -> str:
     digits = str(n)
     if len(digits) <= 3 * _GROUP:
@@ -150,6 +158,9 @@ class Numerals:
 
     def _define(self, text: str, name: str, x: Number, digits: int = 6, up: bool | None = None) -> None:
         self._names[text] = name
+        if up is None and (ending := _ending_decimal(x)):
+            self.pending.append(f"{name} := {ending}")
+            return
         decimal = "" if is_parametric(x) else approximately(x, digits, up)
         if decimal and isinstance(x, Real):
             self._recent.append((name, x))
