@@ -169,11 +169,9 @@ class Reading:
             return fmpq(-1), text[1:]
         if text.startswith(r"\sum"):
             return self.sum(text), ""
-        if decimal := re.match(r"(\d+)\.(\d+)(?: \\times 10\^{(-?\d+)})?", text):
-            exponent = int(decimal[3] or 0) - len(decimal[2])
-            return int(decimal[1] + decimal[2]) * fmpq(10) ** exponent, text[decimal.end() :]
-        if digits := re.match(r"\d+", text):
-            return fmpq(fmpz(digits[0])), text[digits.end() :]
+        if decimal := re.match(r"(\d+)(?:\.(\d+))?(?: \\times 10\^{(-?\d+)})?", text):
+            whole, digits, power = decimal.groups("")
+            return fmpz(whole + digits) * fmpq(10) ** (int(power or 0) - len(digits)), text[decimal.end() :]
         if text.startswith(("(", r"\lVert")):
             return self.inside(text)
         if text.startswith(r"\langle"):

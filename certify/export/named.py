@@ -1,7 +1,7 @@
 """The numbers of a proof in the names that the theorem's program gives to numbers.
 
-A long or irrational number is looked up among the products of a short fraction or a rational name, and of one or two factors, such as
-rho^2, 1 - rho^2 or 1/theta_5^2. Logarithms find the candidates, and exact arithmetic decides.
+A long or irrational number is looked up among the products of a short fraction or a rational name, and of one or two
+factors, such as rho^2, 1 - rho^2 or 1/theta_5^2. Logarithms find candidates, and exact arithmetic decides.
 """
 
 import ast
