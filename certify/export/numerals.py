@@ -53,7 +53,11 @@ def _ending_decimal(x: Number) -> str | None:
 
 
 def _integer(n: fmpz) -> str:
-    digits = str(n)
+    return grouped(str(n))
+
+
+def grouped(digits: str) -> str:
+    """A long integer, with gaps at which a line may break."""
     if len(digits) <= 3 * _GROUP:
         return digits
     return r"\,".join(digits[max(k - _GROUP, 0) : k] for k in reversed(range(len(digits), 0, -_GROUP)))

@@ -9,9 +9,11 @@ from collections.abc import Sequence
 from ..kernel.certificate import Content
 from ..kernel.spelling import POWER, PRODUCT, QUOTIENT, SUM, Part, Spelling
 from .layout import width
+from .numerals import grouped
 from .symbols import Symbols, as_maths, in_letters, with_indices
 
-_WIDEST_FRACTION, _WIDEST_CASES = 230, 190  # neither can be broken
+_WIDEST, _WIDEST_CASES = 230, 190  # of what cannot be broken: a fraction, a root or a matrix, and cases
+_MOST_COLUMNS = 6
 _NO_NUMBER = re.compile(r"\\nabla|\\lVert|\\langle|\\sum")
 _MEMBER = re.compile(r"(.+)_(?:([0-9]+)|\{(.*)\})")
 _ANSWER = re.compile(r"([^(']+)('?)\((.*)\)(?:#([0-9]+))?")
@@ -46,6 +48,7 @@ class Typesetting(Spelling):
         "argmin": r"{} \in \operatorname{{argmin}} {}",
         "dot": r"{{\cdot}}",
         "search": r"{0} \in \operatorname{{argmin}}_{{{2} + \operatorname{{span}}({3})}} {1}",
+        "wide search": r"{} \in \operatorname{{argmin}}({} \text{{ on }} {} + \operatorname{{span}}({}))",
         "orthogonal": r"{} \perp {}",
         "digits": r"{}\ldots",
         "exponent": r"{} \times 10^{{{}}}",
@@ -104,16 +107,20 @@ class Typesetting(Spelling):
             text = self.fill("one image", function, point) if is_choice else f"{function}({point})"
         return text + (f"_{{{found[4]}}}" if found[4] else "")
 
+    def fill(self, form: str, *parts: str) -> str:
+        is_wide = form == "search" and width(" ".join(parts)) > _WIDEST
+        return super().fill("wide search" if is_wide else form, *parts)
+
     def fresh(self, letters: str) -> str:
         return self.symbols.fresh(*letters)
 
     def quotient(self, a: Part, b: Part) -> Part:
         top, bottom = str(a), str(b)
-        if self._is_small or width(bottom) > _WIDEST_FRACTION:
+        if self._is_small or width(bottom) > _WIDEST:
             return super().quotient(a, b)
-        if _NO_NUMBER.search(top) or width(top) > _WIDEST_FRACTION:
+        if _NO_NUMBER.search(top) or width(top) > _WIDEST:
             return self.product(self.quotient(Part("1"), b), a)
-        return Part(rf"\{'tfrac' if (top + bottom).isdigit() else 'frac'}{{{top}}}{{{bottom}}}", PRODUCT)
+        return Part(rf"\{'tfrac' if (top + bottom).isdigit() else 'frac'}{{{top}}}{{{bottom}}}", POWER)
 
     def times(self, left: str, right: str) -> str:
         is_mixed_number = left[-1].isdigit() and right.startswith((r"\frac", r"\tfrac"))
@@ -128,7 +135,8 @@ class Typesetting(Spelling):
 
     def numeral(self, text: str) -> Part:
         digits, _, power = text.partition("e")
-        return Part(self.fill("exponent", digits, power), QUOTIENT) if power else Part(text)
+        digits = grouped(digits) if digits.isdigit() else digits
+        return Part(self.fill("exponent", digits, power), QUOTIENT) if power else Part(digits)
 
     def script(self, node: ast.expr) -> str:
         before, self._is_small = self._is_small, True
@@ -150,7 +158,7 @@ class Typesetting(Spelling):
         if word == "norm2":
             return Part(self.bracketed(inner, r"\lVert", r"\rVert") + "^{2}", POWER)
         if word == "sqrt":
-            is_wide = width(inner) > _WIDEST_FRACTION
+            is_wide = width(inner) > _WIDEST
             return Part(self.bracketed(inner) + "^{1/2}" if is_wide else rf"\sqrt{{{inner}}}", POWER)
         if word == "mod":
             return Part(rf"\operatorname{{mod}}{self.bracketed(inner)}", PRODUCT)
@@ -168,7 +176,11 @@ class Typesetting(Spelling):
         rows = rf"{first} & \text{{if }} {condition} \\ {second} & \text{{otherwise}}"
         return rf"{{\begin{{cases}} {rows} \end{{cases}}}}"
 
-    def matrix(self, lower: Sequence[Sequence[str]]) -> str:
+    def matrix(self, lower: Sequence[Sequence[str]]) -> list[str]:
         size = range(len(lower))
         body = r" \\ ".join(" & ".join(lower[max(i, j)][min(i, j)] for j in size) for i in size)
-        return rf"{{\begin{{pmatrix}} {body} \end{{pmatrix}}}} \succeq 0"
+        if len(lower) <= _MOST_COLUMNS and width(matrix := rf"{{\begin{{pmatrix}} {body} \end{{pmatrix}}}}") <= _WIDEST:
+            return [rf"{matrix} \succeq 0"]
+        name = self.symbols.numbered("S")
+        entries = (f"{name}[{i},{j}] = {entry}" for i, row in enumerate(lower, 1) for j, entry in enumerate(row, 1))
+        return [rf"{name} = {name}^{{\top}} \succeq 0", *entries]

@@ -165,6 +165,9 @@ class Narration:
                     yield from (Line(guards, *said) for said in self._assigned(target, formula))
                 case ast.Expr(ast.Call(ast.Name(role), arguments)) if role in self.roles:
                     self.roles[role].append((guards, arguments))
+                case ast.Expr(ast.Call(ast.Name("semidefinite"), rows)):
+                    lower = [[*map(spell, row.elts)] for row in rows if isinstance(row, ast.List)]
+                    yield from (Line(guards, ASSUME, row) for row in spell.matrix(lower))
                 case ast.Expr(formula):
                     yield Line(guards, ASSUME, self._assumed(formula))
                 case _:
@@ -192,8 +195,6 @@ class Narration:
         match formula:
             case ast.Call(ast.Name("assume"), [ast.Compare(a, [relation], [b])]):
                 return self.fill(_RELATIONS[type(relation)][0], spell(a), spell(b))
-            case ast.Call(ast.Name("semidefinite"), rows):
-                return spell.matrix([[*map(spell, row.elts)] for row in rows if isinstance(row, ast.List)])
             case ast.Call(ast.Name("sample"), [functions, point, gradient]):
                 return self._answers(functions, spell(point), spell(gradient), answer_first=False)
             case ast.Call(functions, [point]) if all(kind.has_values for kind in spell.kinds(functions)):
@@ -206,6 +207,8 @@ class Narration:
     def _assigned(self, target: ast.expr, formula: ast.expr) -> Iterator[tuple[str, str]]:
         spell, name = self.spell, self.spell(target)
         match formula:
+            case ast.List([]):
+                pass
             case ast.List(items):
                 members = [spell.indexed(name, [str(k)]) for k in range(len(items))]
                 members[1:-1] = members[1:-1] if len(items) <= _MOST_NAMED else [self.fill("dots")]

@@ -244,6 +244,6 @@ class Spelling:
         """One formula or the other. Nothing, if they are better on a line each."""
         return f"{first} if {condition}, else {second}"
 
-    def matrix(self, lower: Sequence[Sequence[str]]) -> str:
+    def matrix(self, lower: Sequence[Sequence[str]]) -> list[str]:
         """That the symmetric matrix with this lower triangle is positive semidefinite."""
-        return self.fill("semidefinite", "; ".join(map(", ".join, lower)))
+        return [self.fill("semidefinite", "; ".join(map(", ".join, lower)))]
