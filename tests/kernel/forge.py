@@ -1,6 +1,7 @@
 """Certificates written by hand, as the JSON of docs/format.md."""
 
 import json
+import re
 from fractions import Fraction
 from pathlib import Path
 
@@ -83,6 +84,11 @@ def certificate(free="", defined=None, scalars="", functions=(), steps=(), given
         "metrics": [metric or form()],
     }
     return {"format": "pep-certify", "version": 1, "statement": statement, **evidence}
+
+
+def program(text, **evidence):
+    """Lines may also be separated by semicolons."""
+    return {"format": "pep-certify", "version": 2, "program": re.split("\n|; ", text), **evidence}
 
 
 def about_number(text, **more):

@@ -1,7 +1,7 @@
 """Files that are built to take the checker's time or memory.
 
 `python tests/kernel/hostile.py [NAME ...]` checks each in a process of its own under a cap on memory, and prints what
-that took. QUICK ones are refused at once; COSTLY ones run until the limit on work stops them.
+that took. QUICK and MALFORMED ones are refused at once; COSTLY ones run until the limit on work stops them.
 """
 
 import json
@@ -11,7 +11,7 @@ import sys
 import time
 from fractions import Fraction
 
-from forge import about_number, certificate, form, huber_run, member, proof, square, upper, witness
+from forge import about_number, certificate, form, huber_run, member, program, proof, square, upper, witness
 
 from certify.kernel.check import check
 from certify.kernel.errors import CertifyError
@@ -115,7 +115,32 @@ def close_roots(degree, bits):
     return f"rootof(1, 1, {'0, ' * (degree - 3)}{-2 * a * a}, {4 * a}, -2)"
 
 
+def looping(start, line, last):
+    return program(f"{start}; for k in through(0, {last}):;   {line}; metric(0)", upper=upper(0))
+
+
+def formula(text):
+    return program(f"metric({text})", upper=upper(0))
+
+
+def nested_blocks(depth):
+    return program("".join(f"{' ' * k}if 0 < 1:\n" for k in range(depth)) + " " * depth + "metric(0)", upper=upper(0))
+
+
 QUICK = {
+    "long program": lambda: formula("1" * 1_000_000),
+    "signs in a program": lambda: formula("-" * 100_000 + "1"),
+    "powers in a program": lambda: formula("1^" * 100_000 + "1"),
+    "calls in a program": lambda: formula("abs(" * 150 + "1" + ")" * 150),
+    "long sum in a program": lambda: formula("1+" * 100_000 + "1"),
+    "chain of branches": lambda: program("if 1 < 0:;  a = 0; " + "elif 1 < 0:;  a = 0; " * 5000 + "metric(0)"),
+    "long loop": lambda: looping("a = 0", "b[k] = k", 10**7),
+    "long sum over k": lambda: formula("sum(k, -10^7, 10^7, k)"),
+    "squarings in a loop": lambda: looping("a[0] = 3", "a[k + 1] = a[k]^2", 100),
+    "growing constant of a form": lambda: looping("e = scalar(); V[0] = e - e + 1", "V[k + 1] = 10^9999*V[k]", 10**5),
+    "long name of an image": lambda: program(
+        f"A = MonotoneOperator(); x = vector(); metric(norm2({'A(' * 90}x{')' * 90}))"
+    ),
     "tower of powers": lambda: about_number("10**10**10"),
     "huge decimal exponent": lambda: about_number("1e999999999999"),
     "long integer": lambda: about_number("9" * 1_000_000),
@@ -143,7 +168,25 @@ QUICK = {
     "wide square": lambda: wide_square(20_000),
     "dense rest": lambda: dense_rest(2001),
 }
+MALFORMED = {
+    "long line that ends badly": lambda: formula("ab1 " * 200_000 + "?"),
+    "long number that ends badly": lambda: formula("1" * 900_000 + "."),
+    "brackets in a program": lambda: formula("(" * 100_000 + "1" + ")" * 100_000),
+    "nested blocks": lambda: nested_blocks(1000),
+    "endless loop": lambda: looping("a = 0", "b[k] = k", "10^100"),
+}
 COSTLY = {
+    "doubling form": lambda: looping("x = vector(); V[0] = norm2(x)", "V[k + 1] = V[k] + V[k]", 100),
+    "scaled forms": lambda: looping("x = vector(); V = sum(j, 1, 10000, norm2(x))", "W[k] = 2*V", 10**5),
+    "long sum of forms": lambda: program("x = vector(); metric(sum(k, 1, 10^6, norm2(x)))", upper=upper(0)),
+    "wide definitions": lambda: program(
+        "for k in through(1, 9999):;  x[k] = vector(); for k in through(1, 9999):;  y[k] = sum(j, 1, k, x[j])"
+    ),
+    "nested loops": lambda: looping("a = 0", "b[k] = sum(j, 1, 10^5, 0)", 10**5),
+    "many scalars": lambda: looping("a = 0", "e[k] = scalar()", 10**6 // 2),
+    "many functions": lambda: looping("a = 0", "f[k] = ConvexFunction()", 10**6 // 2),
+    "many points": lambda: looping("a = 0", "x[k] = vector()", 10**5),
+    "roots in a loop": lambda: looping("t[0] = 1", "t[k + 1] = (1 + sqrt(1 + 4*t[k]^2))/2", 10**5),
     "root of a long integer": lambda: about_number("sqrt((10^10000 + 7)^6 + 2) - 10^10000*10^10000*10^10000*2"),
     "tower of roots": lambda: chain("2", "sqrt({k} + {c})", 90_000),
     "tower of roots, cancelled": lambda: chain("2", "sqrt({k} + {c})*sqrt(2 + {c}) - {c}", 90_000),
@@ -191,7 +234,7 @@ def _measure(name):
 
     resource.setrlimit(resource.RLIMIT_AS, (4 << 30, 4 << 30))
     resource.setrlimit(resource.RLIMIT_CPU, (400, 400))
-    text, start = text_of((QUICK | COSTLY)[name]), time.process_time()
+    text, start = text_of((QUICK | MALFORMED | COSTLY)[name]), time.process_time()
     try:
         outcome = f"accepted, {len(str(check(text)))} characters"
     except CertifyError as error:
@@ -204,6 +247,6 @@ if __name__ == "__main__":
     if len(sys.argv) == 2:
         _measure(sys.argv[1])
     else:
-        for name in sys.argv[1:] or QUICK | COSTLY:
+        for name in sys.argv[1:] or QUICK | MALFORMED | COSTLY:
             if subprocess.run([sys.executable, __file__, name]).returncode:
                 print(f"{name:32} FAILED", flush=True)

@@ -245,6 +245,7 @@ class Problem:
                     need([image[name] for name in names] in function["samples"])
                     continue
                 answers = {names[1], *(name for name in names if name in self.scalars)}
+                need(names[1] in self.free)
                 later = set(self.free[self.free.index(names[1]) + 1 :]) - image.keys()
                 need(answers <= unanswered and names[0] != names[1] and not later & self.vectors[names[0]].keys())
                 unanswered -= answers

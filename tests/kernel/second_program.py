@@ -7,7 +7,7 @@ from second_numbers import FUNCTIONS, PI, Invalid, Q, need
 from second_syntax import parse
 
 WORDS = {
-    *(*FUNCTIONS, "pi", "abs", "max", "min", "norm2", "inner", "sum", "grad", "through", "rootof", "inf"),
+    *(*FUNCTIONS, "pi", "abs", "max", "min", "mod", "norm2", "inner", "sum", "grad", "through", "rootof", "inf"),
     *("vector", "scalar", "subgradient", "solution", "prox", "argmin", "search"),
     *("sample", "assume", "semidefinite", "metric", "potential", "floor", "becomes", "claim"),
 }
@@ -235,6 +235,8 @@ class Run:
                 return totals[-1]
             case "max" | "min", _, _, *_:
                 return {"max": max, "min": min}[word](self.get(a, Q) for a in arguments)
+            case "mod", a, b if self.whole(b) > 0:
+                return Q(self.whole(a) % self.whole(b))
             case _, a if word in (*FUNCTIONS, "abs"):
                 return FUNCTIONS.get(word, abs)(self.get(a, Q))
         raise Invalid

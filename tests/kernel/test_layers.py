@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from forge import about_number, certificate, checked, fixture, form, huber_run, member, upper, witness
+from forge import about_number, certificate, checked, fixture, form, huber_run, member, program, upper, witness
 from test_forgeries import shrinking
 
 from certify.kernel import layers
@@ -41,6 +41,11 @@ CASES = {
     "range": (fixture("misleading/invisible_parameter"), ["formulas", "algebraic numbers", "ranges"]),
     "rate": (only(shrinking(), "upper"), ["operators", "loops"]),
     "floor": (fixture("misleading/floor_last_state"), ["functions", "loops"]),
+    "program": (program("a = 2/3; metric(a)", upper=upper(1)), ["formulas", "loops", "programs"]),
+    "member": (
+        fixture("programs/rotation"),
+        ["matrices", "formulas", "operators", "witnesses", "members", "loops", "programs"],
+    ),
     "operator": (certificate(functions=[member("MonotoneOperator", [])], upper=upper(0)), ["operators"]),
     "unbounded": (
         certificate(scalars="v", metric=form(v=1), witness=witness("inf", {}, v="t")),

@@ -2,6 +2,7 @@
 
 import copy
 import json
+import re
 from fractions import Fraction
 
 import pytest
@@ -13,11 +14,13 @@ from certify.kernel.errors import InputError, Rejected
 from certify.kernel.printer import Printer
 from certify.proof.writer import write
 
-NAMES = sorted(path.stem for path in FIXTURES.glob("*.json"))
+PROGRAMS = sorted(f"programs/{path.stem}" for path in FIXTURES.glob("programs/*.json"))
+NAMES = sorted(path.stem for path in FIXTURES.glob("*.json")) + PROGRAMS
+SLOW = ("auxiliary", "false_claim", "programs/quadratic")
 DROP = object()
 WORDS = {
     "class": list(CLASSES),
-    "kind": ["stationary", "argmin", "line search"],
+    "kind": ["stationary", "argmin", "line search", "affine", "quadratic", "partition"],
     "bound": ["-inf"],
     "L": ["inf"],
     "rule": ["hypothesis 0", "hypothesis 1", "interpolation of f", "step 1 condition 0"],
@@ -77,18 +80,24 @@ def replacements(key, value, statement):
 
 
 def mutants(document):
-    seen = {json.dumps(document)}
+    """Changes within a program's lines are in test_program_mutations.py."""
+    seen, statement = {json.dumps(document)}, second.written_out(document)["statement"]
     for path, value in places(document):
-        for other in replacements(path[-1], value, document["statement"]):
+        for other in replacements(path[-1], value, statement) if path[:-1] != ("program",) else ():
             mutant = replaced(document, path, other)
             if (text := json.dumps(mutant)) not in seen:
                 seen.add(text)
                 yield path, mutant
 
 
-def summary(theorem):
-    bounds = (theorem.upper, theorem.lower, theorem.relaxation_lower)
-    return theorem.status, *(x if x is None else second.number(Printer()(x)) for x in bounds), theorem.verdict
+def agree(theorem, document):
+    """Whether the second checker concludes the same. Over a range, it knows only the bounds at one point."""
+    printer = Printer(theorem.content.parameters())
+    texts = [None if x is None else printer(x) for x in (theorem.upper, theorem.lower, theorem.relaxation_lower)]
+    number = second.numbers(document | {"constants": printer.constants})
+    status, *bounds, verdict = second.summary(document)
+    are_equal = bounds == [text and number(text) for text in texts]
+    return are_equal and ("range" in document or (status, verdict) == (theorem.status, theorem.verdict))
 
 
 def meaning(theorem):
@@ -99,22 +108,21 @@ def meaning(theorem):
             return [pruned(item) for item in value if not (isinstance(item, dict) and item.get("weight") == "0")]
         if isinstance(value, dict):
             return {key: pruned(item) for key, item in value.items() if item not in ("0", {}) or key == "equals"}
-        return value
+        return (
+            re.sub("(Cheap|Expensive)$", "", value) if isinstance(value, str) else value
+        )  # one class, two sets of rules
 
     return pruned(json.loads(write(theorem.content))["statement"])
 
 
 @pytest.mark.parametrize("name", NAMES)
 def test_both_checkers_accept_the_original(name):
-    assert summary(checked(fixture(name))) == second.summary(fixture(name))
+    assert agree(checked(fixture(name)), fixture(name))
 
 
 @pytest.mark.parametrize(
     "name",
-    [
-        name if name not in ("auxiliary", "false_claim") else pytest.param(name, marks=pytest.mark.slow)
-        for name in NAMES
-    ],
+    [name if name not in SLOW else pytest.param(name, marks=pytest.mark.slow) for name in NAMES],
 )
 def test_a_changed_certificate_is_rejected_unless_it_is_still_a_proof(name):
     original, outcomes = checked(fixture(name)), []
@@ -125,7 +133,7 @@ def test_a_changed_certificate_is_rejected_unless_it_is_still_a_proof(name):
             outcomes.append(False)
             continue
         outcomes.append(True)
-        assert summary(theorem) == second.summary(mutant), path
+        assert agree(theorem, mutant), path
         if path[0] == "statement" and theorem.status != "infeasible" and meaning(theorem) != meaning(original):
             assert str(theorem) != str(original), path
     assert outcomes.count(False) > 3 * outcomes.count(True) > 0
