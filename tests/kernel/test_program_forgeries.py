@@ -252,12 +252,12 @@ def test_programs_can_be_parsed_in_threads():
     def parse(depth):
         if depth:
             return parse(depth - 1)
-        return sum(len(Garbage() and parse_program(["a = " + "+".join("b" * 60)] * 3)) for _ in range(20))
+        return sum(len(Garbage() and parse_program(["a = " + "+".join("b" * 60)] * 3)) for _ in range(60))
 
     interval = sys.getswitchinterval()
     sys.setswitchinterval(1e-5)
     try:
         with ThreadPoolExecutor(4) as pool:
-            assert [*pool.map(parse, range(4))] == [60] * 4
+            assert [*pool.map(parse, range(4))] == [180] * 4
     finally:
         sys.setswitchinterval(interval)
