@@ -136,7 +136,7 @@ def contraction(mu, L):
 def test_a_recurrence_lists_its_state():
     lines = program_of(contraction, mu=1, L=3).lines
     assert "gamma = 2/(L + mu)" in lines
-    assert sum(line.startswith("becomes(") for line in lines) == 3
+    assert sum(line.startswith("becomes(") for line in lines) == 6
 
 
 def test_a_built_problem_is_read_from_its_callers(tmp_path):
@@ -229,9 +229,7 @@ def test_a_style_keeps_its_loop(style, tmp_path):
 
 @pytest.mark.filterwarnings("ignore:Silver")
 def test_the_examples_of_pepit():
-    """Three have a partition, and one sets a parameter of its class after the samples that define it. In the last,
-    both terms of f1 - f2 have one vector as their gradient at the solution.
-    """
+    """Three have a partition, and one sets a parameter of its class after the samples that define it."""
     failed = []
     for example in json.loads((DATA / "pepit_examples.json").read_text()):
         try:
@@ -243,5 +241,4 @@ def test_the_examples_of_pepit():
         "randomized_coordinate_descent_smooth_convex",
         "randomized_coordinate_descent_smooth_strongly_convex",
         "inconsistent_halpern_iteration",
-        "difference_of_convex_algorithm",
     }

@@ -1,6 +1,6 @@
 """The robust momentum method, between triple momentum (lam = 0) and gradient descent's rate (lam = 1).
 
-Bounds v_{t+1} / v_t for the Lyapunov function v_t = l |z_{t+1} - x_*|^2 + q_t, and proves v_t >= l |z_{t+1} - x_*|^2.
+Bounds v_{t+1} / v_t for the Lyapunov function v_t = c |z_{t+1} - x_*|^2 + q_t, and proves v_t >= c |z_{t+1} - x_*|^2.
 Source: Cyrus, Hu, Van Scoy and Lessard, A robust accelerated optimization algorithm for strongly convex
 functions, 2018.
 """
@@ -35,22 +35,20 @@ def problem(mu: Number, L: Number, lam: Number) -> PEP:
     f = smooth_function(pep, mu, L)
     xs = f.stationary_point()
 
-    def advance(previous: Point, x: Point, now: str, then: str) -> tuple[Point, Point, Point]:
+    def advance(previous: Point, x: Point, k: int) -> tuple[Point, Point, Point]:
         """y, and the x and z that follow."""
-        y = (x + gamma * (x - previous)).named(f"y_{now}")
-        g = f.gradient(y, name=f"g_{now}")
-        f(y).set_name(f"f_{now}")
-        following = (x + beta * (x - previous) - alpha * g).named(f"x_{then}")
-        return y, following, ((following - rho**2 * x) / (1 - rho**2)).named(f"z_{then}")
+        y = (x + gamma * (x - previous)).named(f"y_{k}")
+        following = (x + beta * (x - previous) - alpha * f.gradient(y)).named(f"x_{k + 1}")
+        return y, following, ((following - rho**2 * x) / (1 - rho**2)).named(f"z_{k + 1}")
 
-    x0, x1 = pep.set_initial_point("x_{t-1}"), pep.set_initial_point("x_t")
-    y1, x2, z2 = advance(x0, x1, "t", "{t+1}")
-    y2, x3, z3 = advance(x1, x2, "{t+1}", "{t+2}")
+    before, x0 = pep.set_initial_point("x_{-1}"), pep.set_initial_point("x_0")
+    y0, x1, z1 = advance(before, x0, 0)
+    y1, x2, z2 = advance(x0, x1, 1)
 
     kappa = L / mu
-    weight = mu**2 * (kappa - kappa * rho**2 - 1) / (2 * rho * (1 - rho))
-    lower = weight * (z2 - xs) ** 2
-    q = (L - mu) * (f(y1) - f(xs) - mu / 2 * (y1 - xs) ** 2) - (f.gradient(y1) - mu * (y1 - xs)) ** 2 / 2
-    pep.set_lyapunov_function(lower + q, [x0, x1, y1, x2, z2], [x1, x2, y2, x3, z3], lower)
+    c = mu**2 * (kappa - kappa * rho**2 - 1) / (2 * rho * (1 - rho))
+    q = (L - mu) * (f(y0) - f(xs) - mu / 2 * (y0 - xs) ** 2) - (f.gradient(y0) - mu * (y0 - xs)) ** 2 / 2
+    V = c * (z1 - xs) ** 2 + q
+    pep.set_lyapunov_function(V, [before, x0, y0, x1, z1], [x0, x1, y1, x2, z2], floor=c * (z1 - xs) ** 2)
     pep.closed_form = rho**2
     return pep

@@ -22,6 +22,7 @@ from ..kernel.numbers import ONE, Number, ball, is_parametric, is_zero
 from ..kernel.precision import working_precision
 from ..kernel.proof import Lemma, Multiplier, Proof
 from ..kernel.reals import atoms_of, is_algebraic
+from ..kernel.roles import is_convex
 from ..kernel.rules import Sample
 from ..kernel.statement import Key, Rule, Statement
 from ..kernel.witness import Witness
@@ -40,7 +41,7 @@ def match(first: Statement, second: Statement, in_any_order: bool = False) -> Ma
         "samples": lambda s: [len(function.samples) for function in s.functions],
         "free vectors": lambda s: len(s.free),
         "scalars": lambda s: len(s.scalars),
-        "steps of each kind": lambda s: dict(sorted(Counter(step.kind for step in s.steps).items())),
+        "steps of each kind": lambda s: dict(sorted(Counter(_steps(s)).items())),
         "metrics": lambda s: len(s.metrics),
         "conditions": lambda s: len(_conditions(s)),
         "potentials and floors": lambda s: len(_of_recurrence(s)),
@@ -61,6 +62,12 @@ def match(first: Statement, second: Statement, in_any_order: bool = False) -> Ma
 def _require(holds: bool, difference: str) -> None:
     if not holds:
         raise NotFound(difference)
+
+
+def _steps(statement: Statement) -> list[str]:
+    """A step that minimises a convex sum with a tilt says no more than its samples do, and need not be recorded."""
+    implied = [s for s in statement.steps if s.kind == "argmin" and s.start is None and is_convex(s, statement)]
+    return [step.kind for step in statement.steps if step not in implied]
 
 
 def _conditions(statement: Statement) -> list[Rule]:

@@ -88,7 +88,7 @@ class _AtPoint:
             if request.is_lyapunov:
                 closed, shown, source, outcome = None, None, None, find_rate(problem, options)
             else:
-                source = source_of(problem, run, request.claim) if options.readable else None
+                source = source_of(problem, run, request.parameters, request.claim) if options.readable else None
                 closed, shown = closed_form(problem)
                 outcome = solve(problem, closed if self.claim is None else self.claim, options)
             run.rounded.update(rounded)

@@ -171,7 +171,7 @@ class RangeProblems:
                 )
             self.notes.setdefault(len(found), {}).update(dict.fromkeys(run.session.notes()))
             if len(found) == self.index and self.request.options.readable:
-                self._sources[is_symbolic] = source_of(problem, run, self.claim)
+                self._sources[is_symbolic] = source_of(problem, run, self.fixed, self.claim)
             found.append((Model(problem).statement, closed_form(problem)[0]))
             return stand_in
 

@@ -6,12 +6,10 @@ import ast
 import builtins
 import dataclasses
 import inspect
-import itertools
 from collections.abc import Callable, Mapping
 from typing import Any
 
 from ...kernel.parser import parse
-from ...numbers.recognise import NotFound
 from .draft import ANSWERS, Draft, compared, holds, lost
 from .library import Functions, combined, sliced
 from .lists import Items
@@ -20,7 +18,6 @@ from .origin import Origin
 from .scopes import INFINITY, Bound, Closure, Instance, Library, Lifter, Scope
 from .terms import ONE, SIMPLE, ZERO, Term, Unknown, as_term, collected, integer, is_linear, number
 
-MOST_EXPRESSIONS = 100_000  # in loops that are written out, these take about a second
 OPERATORS: dict[type, str] = {
     ast.Add: "+",
     ast.Sub: "-",
@@ -59,7 +56,6 @@ class Expressions:
     def __init__(self, origin: Origin) -> None:
         self.origin, self.draft = origin, Draft()
         self.lift, self.functions = Lifter(self.draft), Functions(self.draft)
-        self._count = itertools.count()
         self.modelling, self.scope = Modelling(self.draft, origin), Scope("")
 
     trusts_no_list = False  # for where a library has changed a list in place
@@ -77,8 +73,7 @@ class Expressions:
         return unknown
 
     def value(self, node: ast.expr | None) -> Any:
-        if next(self._count) > MOST_EXPRESSIONS:
-            raise NotFound("with its loops written out, the code is too long to read")
+        self.lift.spend()
         try:
             return None if node is None else self._value(node)
         except Unknown as unknown:
@@ -183,7 +178,9 @@ class Expressions:
         while scope:
             if name in scope.variables:
                 value = scope.variables[name]
-                is_doubted = is_unread(value) or (self.trusts_no_list and isinstance(value, Items) and not value.member)
+                is_doubted = is_unread(value) or (
+                    self.trusts_no_list and isinstance(value, Items) and (value.is_table or not value.member)
+                )
                 if is_doubted and scope.frame and name in scope.frame.variables and name not in scope.changing:
                     found = self.lift(scope.frame.variables[name], name)
                     scope.variables[name] = value if is_unread(found) else found
@@ -200,6 +197,8 @@ class Expressions:
             return owner
         if isinstance(owner, Library):
             return Term("pi") if name == "pi" else Library(name)
+        if isinstance(owner, Items) and name == "shape":
+            return (owner.length, row.length) if isinstance(row := owner.get(ZERO), Items) else (owner.length,)
         known = owner.variable.attributes if isinstance(owner, Term) and owner.variable else {}
         if name in (known := owner.attributes if isinstance(owner, Instance) else known):
             return known[name]
@@ -207,10 +206,11 @@ class Expressions:
             if isinstance(real, property):
                 return self.call(self.lift(real.fget), [owner], {})
             found = self.lift(real, name)
+            of_class = owner.real if issubclass(type(owner.real), type) else type(owner.real)
             if (
                 isinstance(found, Closure)
-                and name not in getattr(owner.real, "__dict__", ())
-                or (isinstance(found, Closure) and isinstance(owner.real, type) and not isinstance(real, staticmethod))
+                and type(real) is not staticmethod
+                and inspect.getattr_static(of_class, name, None) is real
             ):
                 return Bound(found, (owner,))
             return owner.attributes.setdefault(name, found)
@@ -278,11 +278,13 @@ class Expressions:
     def bound(self, value: Any, name: str, role: str = "assigned") -> Any:
         """The value as a name holds it. A formula gets a line, and the name of the outermost call prevails."""
         name = "" if name == "_" else name
+        if isinstance(value, Closure):
+            return dataclasses.replace(value, name=value.name or name)
         if isinstance(value, Items):
             if name and role == "assigned" and self.scope.depth < value.depth:
                 value.name, value.depth = name, self.scope.depth
-                if value.sequence:
-                    value.sequence.name = name
+                if sequence := value.sequence or (value.is_table and value.member.variable):
+                    sequence.name = name
             self.bound(value.member, name)
         if not isinstance(value, Term) or value.kind == "condition" or value.word in ANSWERS:
             return value

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import operator
+import re
 from collections.abc import Callable
 from typing import Any
 
@@ -33,6 +34,12 @@ def combined(draft: Draft, word: str, a: Any, b: Any) -> Any:
     """A binary operator."""
     if any(isinstance(x, Items) and x.is_array for x in (a, b)):
         return _each(lambda x, y: combined(draft, word, x, y), a, b)
+    if word == "%" and isinstance(a, str):
+        return formatted(a, *(b if isinstance(b, tuple) else [b]))
+    if word == "+" and isinstance(a, str) and isinstance(b, tuple):  # as in "x_" + str(k)
+        return a + b[0], *b[1:]
+    if word == "+" and isinstance(a, tuple) and isinstance(b, str):
+        return *a, b
     if word == "+" and type(a) is type(b) and isinstance(a, (Items, tuple, str)):
         return a.joined(b) if isinstance(a, Items) else a + b
     if word == "*" and (isinstance(a, Items) or isinstance(b, Items)):
@@ -47,6 +54,11 @@ def combined(draft: Draft, word: str, a: Any, b: Any) -> Any:
             raise Unknown("a division by zero")
         return number(_WHOLE[word](integer(a), integer(b)))
     return operation(word, as_term(a), as_term(b))
+
+
+def formatted(text: Any, *values: Any, **_: Any) -> tuple[Any, ...]:
+    """Like the pieces of an f-string: the text before the first gap, and what fills it."""
+    return re.split(r"%|\{\w*(?::\w+)?\}", str(text))[0].replace("{{", "{"), *values
 
 
 def _each(function: Callable[..., Any], *arguments: Any) -> Any:
@@ -95,6 +107,11 @@ class Functions:
             return lambda a, b=ONE: (number(parse(a)) if isinstance(a, str) else as_term(a)) / as_term(b)
         return (lambda x, **_: x) if name in _SAME else getattr(self, f"{name}_", None)
 
+    format_ = staticmethod(formatted)
+
+    def str_(self, x: Any) -> Any:
+        return x if isinstance(x, str) else ("", x)
+
     def items(self, value: Any) -> Items:
         return value if isinstance(value, Items) else Items.of(self.draft, unpacked(value))
 
@@ -127,7 +144,15 @@ class Functions:
     asarray_ = array_
 
     def full_(self, size: Any, value: Any) -> Items:
-        return Items(self.draft, as_term(size), lambda _: value, is_array=True)
+        if not isinstance(size, tuple):
+            return Items(self.draft, as_term(size), lambda _: value, is_array=True)
+        table = Items(self.draft, size[0], is_array=True, member=Variable("number", "list")(ZERO, ZERO))
+        table.rule = lambda i: Items(self.draft, size[-1], sequence=table.member.variable, outer=(i,))
+        return table  # it has only the entries that are set
+
+    def cycle_(self, values: Any) -> Items:
+        items = self.items(values)
+        return items.view(Unknown("it has no end"), lambda get, k: get(combined(self.draft, "%", k, items.length)))
 
     def dict_(self, **values: Any) -> dict[str, Any]:
         return values
@@ -178,9 +203,6 @@ class Functions:
 
     def any_(self, values: Any) -> bool:
         return any(map(holds, unpacked(values)))
-
-    def square_(self, x: Any) -> Any:
-        return combined(self.draft, "^", x, number(2))
 
     def log2_(self, x: Any) -> Term:
         whole = integer(x)

@@ -27,7 +27,7 @@ class Items:
     name: str = ""
     depth: int = UNNAMED  # of the call whose name it has
     is_array: bool = False
-    member: Any = None  # the variable that a comprehension has made for its items
+    member: Any = None  # the variable that a comprehension has made for its items, or that holds a matrix
 
     @classmethod
     def of(cls, draft: Draft, values: Iterable[Any]) -> Items:
@@ -56,6 +56,15 @@ class Items:
         return self.view(
             collected(size + other.length),
             lambda get, k: self.draft.choose(compared("<", k, size), lambda: get(k), lambda: rest.get(k - size)),
+        )
+
+    @property
+    def is_table(self) -> bool:
+        return (
+            self.member is not None
+            and self.member.variable.role == "list"
+            and len(self.member.parts) == 3
+            and self.is_array
         )
 
     def is_literal(self) -> bool:
@@ -97,6 +106,8 @@ class Items:
         values, table = self.values(), Variable("number", "list", self.name, 0)
         if values and all(isinstance(row, Items) for row in values):
             entries = [((i, j), x) for i, row in enumerate(values) for j, x in enumerate(row.values())]
+            if all(x == ZERO for (i, j), x in entries if j > i):  # the steps of a method use no later gradient
+                entries = [(at, x) for at, x in entries if at[1] <= at[0]]
             width = values[0].length if len({row.length for row in values}) == 1 else Unknown("rows differ in length")
         else:
             entries, width = [((i,), x) for i, x in enumerate(values)], None  # type: ignore[misc]
@@ -144,6 +155,9 @@ class Items:
         below = min((integer(index) for index in starts if not index.varies()), default=0)
         rises = all(collected(index - counter).varies() is False for index in self.written)
         kept = {k: (number(k), before.get(number(k))) for k in range(below if rises and before.rule else 0)}
+        if before.rule and self.written and not collected(self.written[0] + counter).varies():  # filled from its end
+            above = collected(starts[0] + 1)
+            kept = {integer(above): (above, before.get(above))}
         for _, (index, value) in sorted((kept | before.cells).items()):
             if value is not None and not (rises and self.written and integer(index) >= below):
                 self.put(index, value)

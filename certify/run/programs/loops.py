@@ -10,6 +10,7 @@ import ast
 import functools
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
+from inspect import isfunction
 from typing import Any
 
 from .draft import Line, compared, every, holds, lost
@@ -17,8 +18,8 @@ from .expressions import Expressions
 from .lists import MOST_ITEMS, Items, moved
 from .modelling import unpacked
 from .origin import Origin
-from .scopes import Scope
-from .terms import ZERO, Term, Unknown, Variable, as_term, collected, integer
+from .scopes import Closure, Instance, Scope
+from .terms import ZERO, Term, Unknown, Variable, as_term, collected, integer, is_whole
 
 # How a block was left: the keyword or "end", and the value of a `return`.
 Exit = tuple[Any, Any]
@@ -127,6 +128,8 @@ class Loops(Expressions):
 
     def _kept(self, node: ast.AST, target: ast.expr, items: Items, one: Callable[[], Exit]) -> Items:
         draft, scope, changing = self.draft, self.scope, self.scope.changing
+        if is_whole(size := as_term(items.length)) and integer(size) > MOST_ITEMS:
+            raise Unknown("this loop is too long")
         first, last = items.first, collected(items.first + items.length - 1)
         k, length = Variable("number", "counter")(), items.length
         line, (names, filled) = Line(None, Term("through", (k, first, last))), changed(node)
@@ -134,7 +137,7 @@ class Loops(Expressions):
         now = k if first == ZERO else k - 1
         stale = self.located(Unknown("it changes from pass to pass, and is no formula"), target)
         stale.loop = node
-        lists = {name: x for name in filled if isinstance(x := self.lookup(name), Items)}
+        lists = {name: x for name in filled if isinstance(x := self.lookup(name), Items) and not x.is_table}
         before = {name: x.open() for name, x in lists.items()}
         for name in filter(filled.get, lists):
             lists[name].length = collected(as_term(before[name].length) + k - first)
@@ -146,6 +149,10 @@ class Loops(Expressions):
             name: self._carried(name, start, now, compared("==", k, first), stale) for name, start in starts.items()
         }
         scope.variables |= carried
+        fields = [(holder, key, holder[key]) for holder, key in self._fields(node)]
+        nows = [self._carried(key, start, now, compared("==", k, first), stale) for _, key, start in fields]
+        for (holder, key, _), value in zip(fields, nows):
+            holder[key] = value
         scope.changing |= {*names, *filled}
         draft.counters.append(k)
         draft.loops.append(node)
@@ -170,15 +177,39 @@ class Loops(Expressions):
             x.length = moved(x.length, {k: last})
             x.start(before[name], k, first)
         read = {part for x in every(line.body) for part in x.formula.walk()}
-        read |= {part for end in ends.values() for x in _leaves(end) if isinstance(x, Term) for part in x.walk()}
+        read |= {
+            part
+            for end in (*ends.values(), *(h[key] for h, key, _ in fields))
+            for x in _leaves(end)
+            if isinstance(x, Term)
+            for part in x.walk()
+        }
         is_taken = not length.varies() and integer(length) > 0
         for name, end in ends.items():
             if name in carried and carried[name] is not stale and not isinstance(carried[name], Unknown):
                 scope.variables[name] = self._close(line, carried[name], starts[name], end, read if is_taken else None)
             else:
                 scope.variables[name] = moved(end, {k: last})
+        for (holder, key, start), value in zip(fields, nows):
+            holder[key] = self._close(line, value, start, holder[key], read if is_taken else None)
         draft.blocks[-1].append(line)
         return Items(draft, length, lambda index: moved(result, {k: collected(first + index)}), first=first)
+
+    def _fields(self, loop: ast.AST) -> Iterator[tuple[dict[str, Any], str]]:
+        """The attributes of objects and the entries of dictionaries that the loop, or a method of theirs, assigns."""
+        names = {part.id for part in ast.walk(loop) if isinstance(part, ast.Name)}
+        for owner in {id(x): x for name, x in self.scope.variables.items() if name in names}.values():
+            holder, real = (owner.attributes, owner.real) if isinstance(owner, Instance) else (owner, None)
+            classes = real.__mro__ if issubclass(type(real), type) else ()
+            methods = [
+                self.lift(x) for c in classes for key, x in vars(c).items() if isfunction(x) and key != "__init__"
+            ]
+            parts = (x for code in (loop, *(m.node for m in methods if isinstance(m, Closure))) for x in ast.walk(code))
+            stored = (
+                x for x in parts if isinstance(x, (ast.Attribute, ast.Subscript)) and isinstance(x.ctx, ast.Store)
+            )
+            keys = {x.attr if isinstance(x, ast.Attribute) else getattr(x.slice, "value", None) for x in stored}
+            yield from ((holder, key) for key in (holder if isinstance(holder, dict) else ()) if key in keys)
 
     def _enter(self, target: ast.expr, item: Any, counter: Term) -> None:
         """The loop's own variables need no lines."""

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,9 +11,10 @@ from ...kernel.operators import LinearOperator, Transpose
 from ...model.build import NEED_MINIMISER
 from .draft import ANSWERS, Draft, every, holds
 from .lists import Items
+from .names import parts_of
 from .origin import Origin
 from .scopes import INFINITY, Instance, Library
-from .terms import ZERO, Term, Unknown, Variable, as_term, number
+from .terms import SIMPLE, ZERO, Term, Unknown, Variable, as_term, number
 
 STEPS = ("solution", "prox", "argmin", "search")
 _NULL = Term("exact", ZERO.parts, "vector")
@@ -34,6 +34,14 @@ def declarations(function: Term) -> list[Declared]:
         return [function.parts[0]]
     parts = [function.variable.formula] if function.variable else function.parts
     return [x for part in parts if isinstance(part, Term) and part.kind == "function" for x in declarations(part)]
+
+
+def leaves(function: Term) -> list[Term]:
+    """The terms of a sum of functions."""
+    formula = function.variable.formula if function.variable and not function.parts[1:] else function
+    if formula is None or formula.word not in ("+", "-", "*", "/", "negative"):
+        return [function]
+    return [leaf for part in formula.parts if part.kind == "function" for leaf in leaves(part)]
 
 
 def unpacked(value: Any) -> list[Any]:
@@ -106,19 +114,20 @@ class Modelling:
                 self.stationary_point(line.target)
 
     def named(self, item: Any, name: Any = None) -> Any:
-        """The name is text, or the pieces of an f-string. In x_{t+1}, where t is no variable, t counts as 0."""
-        stem, index = (name[0], name[1] if len(name) > 1 else None) if isinstance(name, tuple) else (name, None)
-        if not (isinstance(item, Term) and isinstance(stem, str)) or item.kind not in ("vector", "function"):
-            return item
-        found = re.fullmatch(r"([^\W\d]\w*?)(?:[_^]?\{?(\*|\d+|)\}?|_\{?[a-z]([-+]\d+|)\}?)", stem.replace(" ", ""))
-        if found is None or item.word in (*ANSWERS, "exact"):
+        """The name is text, or the pieces of an f-string. A function's value needs none: it is f(x)."""
+        text, index = (name[0], name[1] if len(name) > 1 else None) if isinstance(name, tuple) else (name, None)
+        found = parts_of(text) if isinstance(text, str) else None
+        if (
+            not (found and isinstance(item, Term))
+            or item.word == "exact"
+            or (item.word, item.kind) == ("value", "form")
+        ):
             return item
         item = item if item.variable else self._draft.define(item)
-        if item.variable.depth >= 0 and item.variable.role in ("assigned", "argument"):
-            if found[3] is not None or (found[2] or "").isdigit():
-                index = number(int(found[2] or found[3] or 0))
-            item.variable.name, item.variable.depth = found[1] + "_star" * (found[2] == "*"), -1
-            item.variable.index = index if isinstance(index, Term) else None
+        if item.variable.depth >= 0 and item.variable.role in SIMPLE:
+            variable = item.variable
+            (variable.name, variable.letter, written), variable.depth = found, -1
+            variable.index = index if isinstance(index, Term) else None if written is None else number(written)
         return item
 
     set_name = named
@@ -203,8 +212,12 @@ class Modelling:
         return self.shifted_optimization_step(as_term(sx0) - as_term(gamma) * gx0, mirror_map)
 
     def bregman_proximal_step(self, sx0: Any, mirror_map: Any, min_function: Any, gamma: Any) -> tuple[Any, ...]:
-        x = self._step("argmin", as_term(gamma) * min_function + mirror_map, sx0)
-        return x, *(part(f, x) for f in (mirror_map, min_function) for part in (self._answer, self._value))
+        """After a step on a sum, a program cannot name the terms' subgradients. So without gradients it lists them."""
+        if all(declared.has_one_answer for declared in declarations(min_function + mirror_map)):
+            x = self._step("argmin", as_term(gamma) * min_function + mirror_map, sx0)
+            return x, *(part(f, x) for f in (mirror_map, min_function) for part in (self._answer, self._value))
+        g, value = self.oracle(min_function, x := self.Point())
+        return x, *self.place(mirror_map, x, self._point(as_term(sx0) - as_term(gamma) * g)), g, value
 
     def exact_linesearch_step(self, x0: Any, f: Any, directions: Any, name: Any = None) -> tuple[Any, ...]:
         x = self.named(self._step("search", f, x0, *unpacked(directions)), name)
@@ -248,8 +261,13 @@ class Modelling:
                 return images.setdefault(term, moves.get(term) or self._draft.define(moved))
             return images.setdefault(term, moved) if term.word in ANSWERS else moved
 
-        for term in (*moves, *forms.values()):
+        solutions = [x.target for x in self._draft.blocks[0] if x.target and x.formula.word == "solution"]
+        for term in (*moves, *forms.values(), *solutions):
             image(term)
+        samples = [term.parts for term in images if term.word in ANSWERS]
+        for f, x in samples + [(leaf, xs) for xs in solutions for leaf in leaves(formulas[xs].parts[0])]:
+            image(self._value(f, x))
+            image(self._answer(f, x))
         for word, form in forms.items():
             self._draft.state(word, form)
         for old, new in images.items():

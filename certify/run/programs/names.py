@@ -12,11 +12,19 @@ from ...kernel.unroll import WORDS
 from .draft import Line, every
 from .terms import ONE, SIMPLE, ZERO, Term, Variable, collected, number, replaced
 
-_AGE = r"new|old|next|nxt|prev|prv|previous|cur|curr|current|last|list|k|t|n"
-_DECORATED = re.compile(rf"(?:(?:new|old|next|prev|previous)_)?(.+?)(?:_(?:{_AGE})|_?0|(?<=^.)(?:k|new|old))?")
-_NUMBERED = re.compile(r"(\D+?)_?(\d+)")
+_AGE = r"new|old|next|nxt|plus|prev|prv|previous|cur|curr|current|last|list|[ktn](?:[pm]1)?"
+_DECORATED = re.compile(
+    rf"(?:(?:new|old|next|prev|previous)_)?(.+?)(?:_(?:{_AGE})|_?0|(?<=^.)(?:[ktn][pm]1|k|new|old))?"
+)
+_NUMBERED = re.compile(r"(\D+?)(?<![kt])(?<![ktn][pm])_?(\d+)")  # in xk1 and xkp1, the digit is no index
+_GREEK = "αβγδεζηθκλμξρστφχψω"
+_SPELT = "alpha|beta|gamma|delta|epsilon|zeta|eta|theta|iota|kappa|lambda|mu|nu|xi|rho|sigma|tau|phi|chi|psi|omega"
+_GIVEN = re.compile(
+    rf"(?P<stem>[A-Za-z{_GREEK}][A-Za-z0-9_{_GREEK}]*?)(?P<primes>'*)"
+    r"(?:[_^]?[{(]?(?P<index>\*|-?\d+|)[})]?|[_^][{(]?(?P<letter>[ijknt])(?P<offset>[-+]\d+|)[})]?)(?P<later>'*)"
+)
 _STARRED = re.compile(r"([a-z])_?(?:s|star|opt)")
-_ALLOWED = re.compile(r"[^A-Za-z0-9_αβγδεζηθκλμξρστφχψω]")
+_ALLOWED = re.compile(rf"[^A-Za-z0-9_{_GREEK}]")
 _DEFAULTS = {"vector": "uvwpq", "number": "cab", "form": "EV", "function": "FGH"}
 _BY_WORD = {"subgradient": "gs", "declare": "fh", "scalar": "e", "vector": "xuvw", "prox": "pq", "solution": ["x_star"]}
 
@@ -25,6 +33,27 @@ def stem_of(name: str) -> str:
     """x for x_new, previous_x or x0."""
     found = _DECORATED.fullmatch(name)
     return found[1] if found else name
+
+
+def without_tex(name: str) -> str:
+    """With words for Greek letters, * for a star, and no spaces around a sign."""
+    return re.sub(rf"(?i)\\({_SPELT})| *([-+]) *", r"\1\2", name).replace("\\star", "*")
+
+
+def parts_of(given: str) -> tuple[str, str, int | None] | None:
+    """A name that the user has set: its stem, and the letter and number of its index. None if it cannot be spelt."""
+    if not (found := _GIVEN.fullmatch(without_tex(given))):
+        return None
+    stem = found["stem"] + "_prime" * len(found["primes"] + found["later"]) + "_star" * (found["index"] == "*")
+    if found["letter"]:
+        return stem, found["letter"], int(found["offset"] or 0)
+    return stem, "", int(found["index"]) if found["index"].strip("*") else None
+
+
+def given_index(variable: Variable) -> Term | None:
+    """The index that the user has given it, by `set_name` or by a variable such as x1."""
+    numbered = _NUMBERED.fullmatch(variable.name) if variable.kind in ("vector", "form") else None
+    return variable.index or (numbered and number(int(numbered[2])))
 
 
 class Names:
@@ -69,8 +98,8 @@ class Names:
 
     def _wanted(self, variable: Variable) -> str:
         name, word = variable.name, self._lines[variable][0].formula.word
-        if variable.index is not None and variable.index.word == "exact":
-            return f"{name}_{variable.index.parts[0]}".replace("-", "minus")
+        if variable.index is not None:  # the user's indices choose their places first
+            return f"{name}_{variable.index.parts[0] if variable.index.word == 'exact' else 0}".replace("-", "minus")
         if (
             variable.kind == "vector"
             and (starred := _STARRED.fullmatch(name))
@@ -110,8 +139,8 @@ class Names:
         name = self._give(variable, stem, variable.name)
         indices = [line.target.parts[-1] for line in self._lines[variable] if line.target]
         first, last = (replaced(indices[end], {k: ends[end] for k, *ends in self._loops}) for end in (0, -1))
-        shift = ZERO
-        if variable.role in SIMPLE:
+        shift = variable.attributes.get("shift", ZERO)
+        if variable.role in SIMPLE and "shift" not in variable.attributes:
             if variable.index is not None and not collected(variable.index - indices[0]).varies():
                 shift = collected(variable.index - indices[0])
             elif first == ZERO and name in self._started:
@@ -123,7 +152,9 @@ class Names:
         """The values that one name has had. Several are numbered, and go on from a sequence of that name."""
         numbered = _NUMBERED.fullmatch(name) if variables[0].kind in ("vector", "form") else None
         for variable in variables:
-            if variable.index is not None and not variable.index.varies():
+            if variable.index is not None and all(
+                x.variable in self._lines for x in variable.index.walk() if x.variable
+            ):
                 if self._place(variable, variable.name, variable.index):
                     continue
             elif numbered and self._place(variable, numbered[1], number(int(numbered[2]))):
@@ -153,7 +184,9 @@ class Names:
             return False
         gaps = [collected(span[0] - index), collected(index - span[1])] if span else [ONE, ONE]
         is_outside = [gap.word == "exact" and gap.parts[0] > 0 for gap in gaps]
-        if not any(is_outside):
+        own = [self.places[other] for other in self.places if self.stems[other] == stem]
+        is_in_gap = own and index not in own and stem not in map(self.stems.get, self.shifts)
+        if not (any(is_outside) or is_in_gap):
             return False
         self._spans[stem] = [index if is_outside[end] else span[end] for end in (0, 1)]  # type: ignore[index]
         self.stems[variable], self.places[variable] = stem, index

@@ -9,7 +9,7 @@ import linecache
 import sys
 import sysconfig
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from traceback import walk_stack
 from types import CodeType
 from typing import Any
@@ -44,6 +44,9 @@ class Origin:
     frames: list[Frame]
     members: list[Any]
     is_pepit: bool
+    typed: Mapping[str, Any] = field(default_factory=dict)  # the parameters as they were given
+    claim: Any = None  # the one that was asked for
+    symbols: Mapping[str, Any] = field(default_factory=dict)  # the names of a range
 
 
 def capture(problem: PEP, target: Target, parameters: Mapping[str, Any], session: Session) -> Origin:

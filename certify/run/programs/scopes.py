@@ -5,18 +5,23 @@ from __future__ import annotations
 import ast
 import functools
 import inspect
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from itertools import count
 from types import FunctionType, ModuleType, SimpleNamespace
 from typing import Any
 
-from ...kernel.errors import InputError
+from ...kernel.errors import InputError, Undecided
+from ...kernel.numbers import is_zero
 from ...model.algebra import null_expression, null_point
 from ...numbers.convert import exact, is_infinite, is_number
+from ...numbers.recognise import NotFound
 from .draft import Draft
 from .lists import MOST_ITEMS, Items
 from .origin import PACKAGE, Frame, definition, is_readable
 from .terms import ZERO, Term, Unknown, number
+
+MOST_WORK = 100_000  # expressions and objects that are read, in all attempts together. They take a few seconds.
 
 
 @dataclass(eq=False)
@@ -37,6 +42,7 @@ class Closure:
     node: ast.FunctionDef | ast.Lambda
     scope: Scope
     defaults: Mapping[str, Any]
+    name: str = ""
 
 
 @dataclass(frozen=True)
@@ -76,24 +82,34 @@ class Lifter:
 
     def __init__(self, draft: Draft) -> None:
         self.draft = draft
+        self.given: dict[str, tuple[Any, Term]] = {}  # the value of each parameter that has a line
         self._modules: dict[str, Scope] = {}
+        self.work: Iterator[int] = count()
+
+    def spend(self) -> None:
+        if next(self.work) > MOST_WORK:
+            raise NotFound("the code is too long to read")
 
     def module(self, filename: str, existing: Mapping[str, Any]) -> Scope:
         return self._modules.setdefault(filename, Scope(filename, existing))
 
     def __call__(self, value: Any, name: str = "") -> Any:
+        self.spend()
+        if _is_users(type(value)) and not issubclass(type(value), tuple):  # even isinstance could run its code
+            return Instance(value)
         if value is None or isinstance(value, (bool, str)):
             return value
         if value is null_point or value is null_expression:
             return Term("exact", ZERO.parts, "vector" if value is null_point else "form")
         if isinstance(value, (list, tuple, range)) or (type(value).__name__ == "ndarray" and value.ndim):
-            if len(value) > MOST_ITEMS:
+            if (
+                max(len(value), getattr(value, "size", 0)) > MOST_ITEMS
+                or sum(len(x) for x in value if type(x) is list) > MOST_ITEMS
+            ):
                 return Unknown(f"{name} is too long")
             items = Items.of(self.draft, map(self, value))
             items.name, items.depth, items.is_array = name, -1 if name else items.depth, hasattr(value, "ndim")
             return items
-        if _is_users(type(value)):
-            return Instance(value)
         if type(value) is dict:
             return {key: self(x, key) for key, x in value.items() if isinstance(key, str)}
         if isinstance(value, (ModuleType, type)) or inspect.isroutine(value) or callable(value):
@@ -107,8 +123,11 @@ class Lifter:
         try:
             if is_infinite(value):
                 return INFINITY
-            return self.draft.parameter(name, number(exact(value))) if name else number(exact(value))
-        except InputError as error:
+            x = exact(value)
+            if name and not (name in self.given and (self.given[name][0] is x or is_zero(self.given[name][0] - x))):
+                self.given[name] = x, self.draft.parameter(name, number(x))
+            return self.given[name][1] if name else number(x)
+        except (InputError, Undecided) as error:
             return Unknown(str(error))
 
     def _code(self, value: Any) -> Any:

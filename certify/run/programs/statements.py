@@ -38,6 +38,8 @@ class Reader(Loops):
         node, wanted = function.node, function.node.args
         if self.scope.depth > DEEPEST_CALL:
             raise Unknown("the calls are nested too deeply")
+        if any(isinstance(part, ast.Yield) for part in ast.walk(node)):
+            raise Unknown("a generator is not read")
         names = [a.arg for a in (*wanted.posonlyargs, *wanted.args)]
         known = [*names, *(a.arg for a in wanted.kwonlyargs)]
         given = {**function.defaults, **dict(zip(names, arguments)), **keywords}
@@ -51,16 +53,10 @@ class Reader(Loops):
             if wanted.kwarg:
                 scope.variables[wanted.kwarg.arg] = {key: x for key, x in keywords.items() if key not in known}
             result = self.body(node)
-            if (
-                isinstance(result, Term)
-                and isinstance(node, ast.FunctionDef)
-                and (
-                    result.kind == "form"
-                    or (result.kind == "number" and result.variable and (not result.variable.name))
-                )
-            ):
-                result = self.bound(result, node.name)
-                if result.variable and result.variable.name == node.name:
+            kind, name = getattr(result, "kind", ""), getattr(node, "name", function.name)
+            if name and (kind == "form" or (kind == "number" and result.variable and not result.variable.name)):
+                result = self.bound(result, name)
+                if result.variable and result.variable.name == name:
                     result.variable.role = "result"
             return result
 
@@ -198,6 +194,7 @@ class Reader(Loops):
                 if isinstance(items, dict):
                     items[key] = self.bound(value, key if isinstance(key, str) else "")
                 elif isinstance(items, Items):
+                    items, key = (items.get(items.position(key[0])), key[1]) if isinstance(key, tuple) else (items, key)
                     items.put(items.position(key), self.bound(value, items.name))
             case ast.Attribute(owner, name):
                 if isinstance(instance := self.value(owner), Instance):

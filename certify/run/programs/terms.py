@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import operator
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal
@@ -55,6 +56,7 @@ class Variable:
     depth: int = UNNAMED
     formula: Term | None = None
     index: Term | None = None  # of a name such as f"x_{k + 1}"
+    letter: str = ""  # of a name such as "x_{t+1}", whose index is counted from it
     attributes: dict[str, Any] = field(default_factory=dict)
 
     def __call__(self, *indices: Term) -> Term:
@@ -218,6 +220,12 @@ def value_of(term: Term) -> Any:
         return parse({"^": "a^b", "pi": "pi"}.get(term.word, f"{term.word}(a)"), dict(zip("ab", values)))
     except (CertifyError, ZeroDivisionError) as error:
         raise Unknown(str(error)) from None
+
+
+def is_whole(term: Term) -> bool:
+    with suppress(Unknown):
+        return _whole(number(value_of(term))) is not None
+    return False
 
 
 def integer(value: Any) -> int:

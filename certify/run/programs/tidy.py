@@ -7,9 +7,10 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 
 from .draft import ANSWERS, Line, every, holds
-from .modelling import STEPS, declarations, is_free
-from .names import stem_of
-from .terms import SIMPLE, Term, Unknown, Variable, collected, integer, number, replaced, rewritten
+from .modelling import STEPS, declarations, is_free, leaves
+from .names import given_index, stem_of
+from .potentials import index_potentials
+from .terms import SIMPLE, Term, Unknown, Variable, collected, integer, is_whole, number, replaced, rewritten
 
 SHORT_FORMULA = 3  # symbols of a number that a helper is given, for which a name is not worth a line
 LONG_FORMULA = 25  # symbols of a helper's formula that keeps its line even if it is used once
@@ -18,6 +19,7 @@ _SAMPLING = (*ANSWERS, "ask", "subgradient", "sample")
 
 def tidied(lines: list[Line], drops_unused_subgradients: bool) -> list[Line]:
     _prune(lines)
+    index_potentials(lines)
     used = _uses(lines)
     for line in every(lines) if drops_unused_subgradients else ():
         if (
@@ -43,7 +45,7 @@ def _keep_only(lines: list[Line], is_kept: Callable[[Line], bool]) -> None:
 
 
 def _mentions(line: Line) -> Iterator[Variable]:
-    indices = line.target.parts[1:] if line.target else ()
+    indices = line.target.parts[1:] or filter(None, [line.target.variable.index]) if line.target else ()
     return (part.variable for term in (line.formula, *indices) for part in term.walk() if part.variable)
 
 
@@ -63,7 +65,7 @@ def _prune(lines: list[Line]) -> None:
     """Keeps the lines that state something or take a sample, and those that they need."""
     around = {inner: line for line in every(lines) for inner in line.body + line.otherwise}
     pending = [x for x in every(lines) if not (x.target or x.is_block) or x.formula.word in (*STEPS, "subgradient")]
-    pending += [line for line in every(lines) if line.formula.word == "declare"]
+    pending += [line for line in every(lines) if line.formula.word == "declare" or _is_named_answer(line)]
     definitions, needed = _definitions(lines), set()
     while pending:
         if (line := pending.pop()) not in needed:
@@ -74,6 +76,15 @@ def _prune(lines: list[Line]) -> None:
     for line in every(lines):
         if line.formula.word == "unknown":
             raise line.formula.parts[0]
+
+
+def _is_named_answer(line: Line) -> bool:
+    return (
+        line.formula.word in ANSWERS
+        and line.target is not None
+        and line.target.variable.depth < 0
+        and line.target.variable.role in SIMPLE
+    )
 
 
 def _substitute(lines: list[Line], rules: dict[Variable, Callable[..., Term]]) -> None:
@@ -107,6 +118,8 @@ def _rename_one(lines: list[Line]) -> bool:
                 new = line.target.variable
                 is_namesake = stem_of(old.name) == stem_of(new.name)
                 is_constant = not line.formula.parts[1:] and (old.kind != "vector" or _is_solution(old))
+                if old.depth < 0 and not (old.index or line.formula.parts[1:]) and old.kind == "vector":
+                    continue  # a name such as "anchor" is not given up
                 if is_namesake or not is_constant or (uses[old] == 1 and not _is_solution(old)):
                     choices.append(
                         ((not is_namesake, new.role != "carried", new in lagging), line.formula, line.target)
@@ -115,7 +128,10 @@ def _rename_one(lines: list[Line]) -> bool:
         return False
     _, source, target = min(choices, key=lambda choice: choice[0])
     old, new = source.variable, target.variable
-    if not new.name or (old.depth < 0 <= new.depth and source.parts[1:]):
+    index = given_index(old) if old.index or old.name.rstrip("_0123456789") == new.name else None
+    if index and target.parts[1:] and is_whole(shift := collected(index - target.parts[-1])):
+        new.attributes.setdefault("shift", shift)
+    if not new.name or (old.depth < 0 <= new.depth and (source.parts[1:] or old.index)):
         new.name, new.depth = stem_of(old.name) if target.parts[1:] else old.name, old.depth
     new.attributes.setdefault("began as", old.name)
     if new.role == "assigned":
@@ -149,7 +165,7 @@ def _inline(lines: list[Line]) -> bool:
         else:
             is_minor = is_once and variable.depth > 0 and variable not in points and variable.role != "result"
             is_minor &= sum(1 for _ in line.formula.walk()) <= LONG_FORMULA
-        is_trivial = line.formula.word in ("at", *ANSWERS) and variable not in points
+        is_trivial = line.formula.word in ("at", *ANSWERS) and variable not in points and variable.depth >= 0
         if (
             (is_minor or is_trivial)
             and (not any(other in rules for other in _mentions(line)))
@@ -167,7 +183,7 @@ def _shift_one(lines: list[Line]) -> bool:
     for loop in (line for line in every(lines) if line.formula.word == "through"):
         k = loop.formula.parts[0]
         for line in loop.body:
-            if not line.target or line.formula.word not in ("at", *ANSWERS):
+            if not line.target or line.formula.word not in ("at", *ANSWERS) or _is_named_answer(line):
                 continue
             variable, *outer, index = line.target.parts
             offset = collected(index - k)
@@ -223,13 +239,6 @@ def _extends(start: Line, member: Callable[..., Term], lines: list[Line]) -> boo
     return any(collected(first - place.parts[-1]) == number(1) for first in firsts) and place.parts[-1] not in firsts
 
 
-def _leaves(function: Term) -> list[Term]:
-    formula = function.variable.formula if function.variable and not function.parts[1:] else function
-    if formula is None or formula.word not in ("+", "-", "*", "/", "negative"):
-        return [function]
-    return [leaf for part in formula.parts if part.kind == "function" for leaf in _leaves(part)]
-
-
 def _samples(lines: list[Line], at: dict[Term, Term], is_outer: bool) -> Iterator[tuple[Line, str, Term, Term, bool]]:
     """The samples in the first and the last passes of each loop: line, word, function, point, and whether the passes
     before and after it are looked at too. A copy is given as the word "at", with the copy and the original.
@@ -248,6 +257,10 @@ def _samples(lines: list[Line], at: dict[Term, Term], is_outer: bool) -> Iterato
                 source = formula if formula.word == "at" else formula.parts[0]
                 yield line, formula.word, source, replaced(line.target, at), is_outer
             for term in () if line.is_block else formula.walk():
+                if term.word == "sum" and not term.varies():
+                    yield from _samples(
+                        [Line(None, Term("through", term.parts[:3]), [Line(None, term.parts[3])])], {}, False
+                    )
                 if term.word in _SAMPLING and not term.varies():
                     yield line, term.word, term.parts[0], term.parts[1], is_outer
 
@@ -265,7 +278,7 @@ def _needed_questions(lines: list[Line]) -> set[Line]:
     for line, word, function, point, is_outer in _samples(lines, {}, True):
         if word == "at":
             copies[concrete(point)] = concrete(function)
-        for leaf in _leaves(function) if word != "at" else ():
+        for leaf in leaves(function) if word != "at" else ():
             has_one_answer = all(declared.has_one_answer for declared in declarations(leaf))
             events[concrete(leaf), concrete(point)].append(
                 (line, "grad" if has_one_answer and word == "subgradient" else word, is_outer)
@@ -281,14 +294,8 @@ def _needed_questions(lines: list[Line]) -> set[Line]:
 
 def _numbers_first(lines: list[Line]) -> list[Line]:
     """The parameters, then the numbers that are defined from them, then the rest."""
-    early: dict[Variable, Line] = {}
-    for line in lines:
-        if (
-            line.target
-            and line.target.kind == "number"
-            and (not line.target.parts[1:])
-            and all(variable in early for variable in _mentions(line))
-        ):
-            early[line.target.variable] = line
-    first = sorted(early.values(), key=lambda line: any(_mentions(line)))
-    return first + [line for line in lines if line not in first]
+    numbers = {x.target.variable: x for x in lines if x.target and x.target.kind == "number" and not x.target.parts[1:]}
+    early = {variable: line for variable, line in numbers.items() if not any(_mentions(line))}
+    while ready := next((v for v, x in numbers.items() if v not in early and early.keys() >= {*_mentions(x)}), None):
+        early[ready] = numbers[ready]
+    return [*early.values(), *(line for line in lines if line not in early.values())]

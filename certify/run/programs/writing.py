@@ -44,10 +44,9 @@ class _Writer:
                 yield f"{indent}for {counter} in through({first}, {last}):"
             elif line.is_block and not body:  # the format has no `pass` and no `!=`
                 a, b = map(self.text, formula.parts)
-                tests = {"<": [f"{b} <= {a}"], "<=": [f"{b} < {a}"], "==": [f"0 < abs({a} - ({b}))"]}[formula.word]
-                if formula.word == "==":
-                    tests = [f"0 < abs({self.text(collected(formula.parts[0] - formula.parts[1]))})"]
-                yield f"{indent}if {tests[0]}:"
+                gap = self.text(collected(formula.parts[0] - formula.parts[1]))
+                opposite = {"<": f"{b} <= {a}", "<=": f"{b} < {a}", "==": f"0 < abs({gap})"}[formula.word]
+                yield f"{indent}if {opposite}:"
                 body, otherwise = otherwise, []
             elif line.is_block:
                 yield f"{indent}if {self.text(formula)}:"
@@ -84,7 +83,7 @@ class _Writer:
         text = self.printer(x)
         if isinstance(x, fmpq) and x.q > 1 and 10**20 % int(x.q) == 0:
             decimal = f"{Decimal(f'{x * 10**20}e-20'):f}".rstrip("0")
-            text = min(text, decimal, key=len)
+            text = decimal if len(decimal) <= max(len(text), len("0.125")) else text
         return text, _ATOM if text.replace(".", "").replace("_", "").isalnum() else 1
 
     def _call(self, term: Term) -> str:
