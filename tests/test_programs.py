@@ -242,3 +242,83 @@ def test_the_examples_of_pepit():
         "randomized_coordinate_descent_smooth_strongly_convex",
         "inconsistent_halpern_iteration",
     }
+
+
+def stated(target, claim=None, **parameters):
+    """The lines of the program that the kernel accepted, if there is one."""
+    result = certify.prove(target, claim, upper_only=True, **parameters)
+    assert not any("fault" in note for note in result.notes)
+    return (program := result.theorem.content.program) and program.lines
+
+
+def stated_script(script, folder):
+    (folder / "script.py").write_text(IMPORTS + script, encoding="utf-8")
+    return stated(folder / "script.py")
+
+
+def test_robust_momentum_has_its_formulas():
+    lines = stated("robust-momentum", mu=0.1, L=1, lam=0.2)
+    assert {"kappa = L/mu", "beta = kappa*rho^3/(kappa - 1)", "y[0] = x[0] + gamma*(x[0] - x[-1])"} <= {*lines}
+
+
+@pytest.mark.parametrize(
+    ("name", "parameters", "k"),
+    [("nesterov_potential", {"k": 3, "c": 1}, 3), ("strongly_convex_potential", {"A": 2, "q": "1/10"}, 0)],
+)
+def test_a_potential_has_indices(name, parameters, k):
+    lines = program_of(f"{DATA / 'theorems.py'}:{name}", **parameters).lines
+    assert f"k = {k}" in lines and lines[-1] == "metric(V[k + 1] - V[k])"
+    names = [line.partition(" = ")[0] for line in lines[-8:-1]]
+    assert names == ["x[k]", "z[k]", "y[k]", "x[k + 1]", "z[k + 1]", "V[k]", "V[k + 1]"]
+
+
+def test_the_next_state_is_the_later_one_whatever_the_sign(tmp_path):
+    script = START + "V = lambda x: (x - xs) ** 2\nu = x - f.gradient(x)\n"
+    lines = lines_of(script + END.replace("f(x) - f(xs)", "V(x) - V(u)"), tmp_path)
+    assert "x[k + 1] = x[k] - grad(f, x[k])" in lines and lines[-1] == "metric(V[k] - V[k + 1])"
+
+
+def test_two_steps_are_not_called_one(tmp_path):
+    script = START + "before = (x - xs) ** 2\n" + "x = x - f.gradient(x)\n" * 2 + "after = (x - xs) ** 2\n"
+    lines = lines_of(script + END.replace("f(x) - f(xs)", "after - before"), tmp_path)
+    assert "after = norm2(x[2] - x_star)" in lines
+
+
+@pytest.mark.parametrize(
+    ("start", "following", "line"),
+    [
+        ("'w_1'", "f'w_{k + 2}'", "  w[k + 2] = w[k + 1] - grad(f, w[k + 1])"),
+        (r"r'\theta_0'", r"r'\theta_{%d}' % (k + 1)", "  theta[k + 1] = theta[k] - grad(f, theta[k])"),
+        ("'anchor'", "None", "x[0] = anchor"),
+        ("'first point'", "None", None),
+        ("'$x_0$'", "None", None),
+        ("None", "['x_5', 'x_7'][k]", "x[7] = x[5] - grad(f, x[5])"),
+    ],
+)
+def test_a_set_name_is_kept_or_the_statement_stays_plain(start, following, line, tmp_path):
+    loop = f"for k in range(2):\n    x = x - f.gradient(x)\n    x.set_name({following})\n"
+    lines = stated_script(f"{START}x.set_name({start})\n{loop}{END}", tmp_path)
+    assert line in lines if line else lines is None
+
+
+def test_typed_formulas_stay_formulas():
+    lines = stated("gradient-descent", "L/(4n L gamma + 2)", L=2, n=2, gamma="1/(L sqrt(n+1))")
+    assert "gamma = 1/(L*sqrt(n + 1))" in lines and lines[-1] == "claim(L/(4*n*L*gamma + 2))"
+
+
+def test_reading_is_bounded(tmp_path):
+    script = "total = 0\nfor i in range(10**5):\n    total += 1\n" + START
+    lines = lines_of(script + "for k in range(2):\n    x = x - 10**5 / total * f.gradient(x)\n" + END, tmp_path)
+    assert lines[0] == "total = 100000" and sum(line.startswith("for ") for line in lines) == 1
+
+
+@pytest.mark.parametrize(
+    ("formula", "value"), [("mod(7, 3)", 1), ("mod(-1, 3)", 2), ("mod(1, 0)", None), ("mod(1/2, 2)", None)]
+)
+def test_mod_takes_whole_numbers(formula, value):
+    lines = ["x = vector()", "metric(norm2(x))", f"claim({formula})"]
+    if value is None:
+        with pytest.raises(InputError):
+            unroll(lines, {}, class_named)
+    else:
+        assert unroll(lines, {}, class_named)[1].claim[1] == value

@@ -10,8 +10,8 @@ import ast
 import functools
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
-from inspect import isfunction
-from typing import Any
+from inspect import getmro, isfunction
+from typing import Any, cast
 
 from .draft import Line, compared, every, holds, lost
 from .expressions import Expressions
@@ -200,7 +200,7 @@ class Loops(Expressions):
         names = {part.id for part in ast.walk(loop) if isinstance(part, ast.Name)}
         for owner in {id(x): x for name, x in self.scope.variables.items() if name in names}.values():
             holder, real = (owner.attributes, owner.real) if isinstance(owner, Instance) else (owner, None)
-            classes = real.__mro__ if issubclass(type(real), type) else ()
+            classes = getmro(cast(type, real)) if issubclass(type(real), type) else ()
             methods = [
                 self.lift(x) for c in classes for key, x in vars(c).items() if isfunction(x) and key != "__init__"
             ]
