@@ -42,9 +42,9 @@ def test_result_is_pepits_pair_with_the_exact_value(robust_momentum):
 
 def test_theorem_is_a_rate_with_a_floor(robust_momentum):
     text = str(robust_momentum.theorem)
-    assert "V in every state" in text
+    assert "V_{k+1} <= rho^2 V_k in every state" in text
     assert robust_momentum.theorem.content.floor is not None
-    assert "z_{t+1}" in text.split("V >= ")[1].splitlines()[0]
+    assert "V_k >= c |z_1 - x_star|^2" in text
 
 
 @pytest.mark.parametrize(
