@@ -127,6 +127,8 @@ class Narration:
             if chosen:
                 example = self.inline(self.fill(form, self._named(min(chosen)), self.fill("dot")))
                 yield f"In a formula, {example} is any one {what}, chosen once for each point that is named."
+        if spell.selected and self.statement.recurrence:
+            yield "In a state, it is the one that a line or an optimality condition gives at that point, if any does."
         if any(function.single_valued and spell.has_several(k) for k, function in enumerate(functions)):
             yield "Where an oracle has a fixed choice, every line and every optimality condition uses it."
         if not any(line.verb == SUPPOSE and not line.guards for line in self.lines):

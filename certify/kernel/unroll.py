@@ -82,6 +82,7 @@ class _Unrolling(Formulas):
         self.hypotheses: list[Hypothesis] = []
         self.forms: dict[str, list[Form]] = {"metric": [], "potential": [], "floor": []}
         self.moves: tuple[dict[int, int], dict[int, int]] = {}, {}  # of a recurrence's vectors, and of its scalars
+        self.is_in_state = False  # `becomes` alone may refer by `grad` to an answer that a line has picked
 
     def statement(self) -> Statement:
         functions = [Function(f.name, f.kind, f.samples, f.single_valued) for f in self.oracles]
@@ -150,7 +151,9 @@ class _Unrolling(Formulas):
             case ast.Call(ast.Name("sample"), [functions, point, gradient], []):
                 self.place(self.typed(functions, Sum), self.point(point), self.typed(gradient, Vec))
             case ast.Call(ast.Name("becomes"), [before, after], []):
+                self.is_in_state = True
                 self.becomes(self.value(before), self.value(after))
+                self.is_in_state = False
             case ast.Call(function, [point], []):
                 self.evaluated(self.typed(function, Sum), point)
             case _:
@@ -226,7 +229,7 @@ class _Unrolling(Formulas):
 
     def answers(self, functions: Sum, x: int) -> _StepTerms:
         for oracle in (self.oracles[k] for k in functions.terms):
-            if x in oracle.chosen and not oracle.has_one_answer:
+            if x in oracle.chosen and not (oracle.has_one_answer or (self.is_in_state and len(oracle.at[x]) == 1)):
                 raise InputError(f"{oracle.name!a} may have several answers at {self.vectors[x]!a}: say which is meant")
         return [(weight, k, self.first_sample(k, x)) for k, weight in functions.terms.items()]
 

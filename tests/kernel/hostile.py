@@ -183,7 +183,7 @@ COSTLY = {
         "for k in through(1, 9999):;  x[k] = vector(); for k in through(1, 9999):;  y[k] = sum(j, 1, k, x[j])"
     ),
     "nested loops": lambda: looping("a = 0", "b[k] = sum(j, 1, 10^5, 0)", 10**5),
-    "many scalars": lambda: looping("a = 0", "e[k] = scalar()", 10**6 // 2),
+    "many scalars": lambda: looping("a = 0", "e[k] = scalar()", 10**6),
     "many functions": lambda: looping("a = 0", "f[k] = ConvexFunction()", 10**6 // 2),
     "many points": lambda: looping("a = 0", "x[k] = vector()", 10**5),
     "roots in a loop": lambda: looping("t[0] = 1", "t[k + 1] = (1 + sqrt(1 + 4*t[k]^2))/2", 10**5),

@@ -120,7 +120,7 @@ def unrolled(lines, parameters):
 
 class Run:
     def __init__(self, parameters):
-        self.names = dict(parameters)
+        self.names, self.in_becomes = dict(parameters), False
         self.vectors, self.scalars, self.functions, self.steps, self.hypotheses = [], [], [], [], []
         self.forms, self.images = {"metric": [], "potential": [], "floor": []}, {}
 
@@ -248,7 +248,9 @@ class Run:
         return Form({self.first(f, x).value: weight for f, weight in functions.items()})
 
     def gradient(self, functions, x):
-        need(all(f.has_one_answer or x not in f.involved for f in functions))
+        for f in functions:
+            is_alone = self.in_becomes and sum(a.point is x for a in f.samples) == 1
+            need(f.has_one_answer or x not in f.involved or is_alone)
         return total_answer([(weight, f, self.first(f, x)) for f, weight in functions.items()])
 
     def first(self, f, x):
@@ -366,7 +368,9 @@ class Run:
             case "metric" | "potential" | "floor", form:
                 self.forms[word].append(self.get(form, Form))
             case "becomes", old, new:
+                self.in_becomes = True
                 old, new = self.value(old), self.value(new)
+                self.in_becomes = False
                 need(type(old) is type(new) and type(old) in (Vector, Form))
                 old, new = old.only(), new.only()
                 need(isinstance(old, Item) and isinstance(new, Item) and old not in self.images)

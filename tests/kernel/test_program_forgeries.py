@@ -77,6 +77,8 @@ REFUSED = {
     "y = solution(s + f); g = grad(s + f, y)": "several answers",
     "y = prox(A, 1, x); z = A(y)": "several answers",
     "g = subgradient(f, x); u = grad(f, x)": "several answers",
+    "y = solution(f); becomes(grad(f, y), grad(f, y)); potential(norm2(grad(f, y)))": "several answers",
+    "y = solution(f); g = subgradient(f, y); potential(0); becomes(grad(f, y), grad(f, y))": "several answers",
     "sample(A, x, x); z = A(x)": "several answers",
     "h = SmoothConvexFunction(L=1, L=2)": "repeated",
     "h = SmoothConvexFunction(mu=1, L=2)": "unknown",
@@ -187,6 +189,15 @@ def test_a_short_proof_proves_the_claim_beside_an_upper_bound():
             checked(forged)
         with pytest.raises(second.Invalid):
             second.summary(forged)
+
+
+def test_a_state_may_hold_the_subgradient_of_a_step_and_the_theorem_says_so():
+    text = "f = ConvexFunction(); x = vector(); y = prox(f, 1, x); potential(norm2(grad(f, x)))"
+    state = "; becomes(x, y); becomes(f(x), f(y)); becomes(grad(f, x), grad(f, y))"
+    both_ways = [("interpolation of f", at, 2) for at in ([0, 1], [1, 0])]
+    document = program(text + state, upper=upper(1, *both_ways, squares=[(1, {"f'(x)": 1, "f'(y)": -1})]))
+    assert checked(document).upper == 1 and second.summary(document)[1] == 1
+    assert "the one that a line or an optimality condition gives" in " ".join(str(checked(document)).split())
 
 
 def test_a_short_proof_of_a_rate_cannot_use_the_size_of_the_potential():
