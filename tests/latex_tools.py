@@ -49,7 +49,7 @@ def split(text, separator):
 
 
 def spaced(index):
-    return re.sub("[+-]", r" \g<0> ", index)
+    return re.sub(" *([+-]) *", r" \1 ", index)
 
 
 def displays(text):
@@ -112,6 +112,11 @@ class Reading:
         """The two sides of each identity, under the equalities that the text has proved before it."""
         found = []
         for kind, row in self.steps:
+            row = (
+                re.sub(r"_{(n(?: ?[-+] ?\d+)?)}", lambda m: f"_{{{self(spaced(m[1]))}}}", row)
+                if "n" in self.given
+                else row
+            )
             left, right, *rest = split(row, "=")
             if kind == "rounded":
                 name, squares = split(rest[0], r"\\approx")
@@ -230,7 +235,9 @@ class Reading:
     def trace(self, first, second):
         places = [key.removeprefix(first) for key in self.definitions if key.startswith(first + "[")]
         upper = [(place, i == j) for place in places for i, j in [map(int, place.strip("[]").split(","))] if i <= j]
-        entries = ((self(self.definitions[first + p]), self(self.definitions[second + p]), same) for p, same in upper)
+        entries = (
+            (self(self.definitions[first + p]), self(self.definitions.get(second + p, "0")), same) for p, same in upper
+        )
         return sum((a * b * (1 if same else 2) for a, b, same in entries), fmpq(0))
 
     def symbol(self, text):
@@ -253,9 +260,6 @@ class Reading:
         return self.value(text.removesuffix(rest)), rest
 
     def value(self, name):
-        name = (
-            re.sub(r"_{(n(?:[-+]\d+)?)}", lambda m: f"_{{{self(spaced(m[1]))}}}", name) if "n" in self.given else name
-        )
         if name in self.definitions and name not in self.values:
             self.values[name] = self(self.definitions[name])
         if name not in self.definitions:

@@ -4,21 +4,25 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from math import inf
 
+from flint import fmpq
+
 from ..kernel import limits
 from ..kernel.certificate import Content, Obligation, Upper
 from ..kernel.errors import CertifyError
-from ..kernel.numbers import ONE, is_zero, total
+from ..kernel.forms import constant
+from ..kernel.numbers import ONE, is_positive, is_zero, total
 from ..kernel.parser import parse
 from ..kernel.printer import Printer
 from ..kernel.proof import remainder
 from ..kernel.ranges import Condition, Facts, Range, enter
+from ..kernel.reals import Real
 from ..numbers.recognise import NotFound
 from . import rest
 from .document import Display, Paragraph, Verbatim, counted, listed
-from .inequalities import Inequalities, owners
+from .inequalities import Inequalities, nonzero_rows, owners, unlisted
 from .layout import width
 from .named import NamedNumbers
-from .notation import Notation, matrix_rows
+from .notation import Notation
 from .squares import explicit
 from .sums import Sums, Term, square_term
 
@@ -126,9 +130,15 @@ class Argument:
             metrics = [
                 Term(-w, [notation.factor(m)]) for w, m in zip(upper.weights, self.statement.metrics) if not is_zero(w)
             ]
-            left = Sums(notation, self.named, part.statement).written([Term(upper.bound, [""]), *metrics])
+            # Below an irrational claim, a short proof is of a fraction.
+            bound, room = upper.bound, remainder(*part).constant
+            if isinstance(room, Real) and is_positive(room) and isinstance(less := bound - room, fmpq):
+                bound, part = less, part._replace(goal=part.goal + constant(room))
+            left = Sums(notation, self.named, part.statement).written([Term(bound, [""]), *metrics])
             if len(upper.weights) > 1:
                 ending = "As the least of the metrics is at most this average of them, the bound follows."
+            if bound is not upper.bound:
+                ending = ending.removesuffix(".") + f", as ${notation.number(bound)}$ is below it."
         return [*self._identity(left, part, opening), ending]
 
     def _identity(self, left: str, part: Obligation, opening: str = _EXPANDING) -> Paragraph:
@@ -138,7 +148,9 @@ class Argument:
                 terms += [Term(weight, [label]) for weight, label in uses]
             else:
                 name, label = notation.symbols.numbered(r"\Lambda"), self.inequalities.label(multiplier)
-                matrices += matrix_rows(name, [[*map(notation.number, row)] for row in multiplier.weight])
+                matrices += nonzero_rows(
+                    name, [[*map(notation.number, row)] for row in self.inequalities.weight(multiplier)]
+                )
                 terms.append(Term(ONE, [rf"\operatorname{{tr}}({name} {label})"]))
         terms += [square_term(notation, weight, u) for weight, u in part.proof.squares if u.terms]
         has_rest = part.proof.null is not None and len(part.proof.null) < len(part.statement.free)
@@ -150,10 +162,11 @@ class Argument:
         opening = opening.replace(_EXPANDING, f"Define ${left_over}$ by") if has_rest else opening
         found: Paragraph = [opening, Display([identity], "," if matrices or notation.number.pending else ".")]
         if matrices:
-            found += ["with the symmetric positive semidefinite weights", Display(matrices)]
+            found += ["with the symmetric positive semidefinite weights", Display(matrices), *unlisted(matrices)]
         found += notation.number.definitions("Here" if matrices else "where")
         found += rest.explained(notation, left_over, part) if has_rest else []
-        return [*found, "No term on the right is negative."]
+        has_equality = any(self.statement.families[m.rule].equality for m in part.proof.multipliers)
+        return [*found, "No term on the right is negative" + ", as those from equalities vanish" * has_equality + "."]
 
     def _signs(self, span: Range) -> Paragraph:
         number, names = self.notation.number, enter(span, Facts())

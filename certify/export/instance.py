@@ -114,7 +114,11 @@ def listing(notation: Notation, witness: Witness, is_real: bool) -> tuple[str, P
         entries = ", ".join(map(notation.number, found.vectors[k]))
         rows.append(f"{notation.vectors[k]} = {bracketed(entries) if found.weights[1:] else entries}")
     rows += [f"{notation.scalars[k]} = {notation.number(witness.scalars[k])}" for k in found.scalars]
-    return space, [*([Display(rows)] if rows else []), *_named_members(notation, found), *notation.number.definitions()]
+    return space, [
+        *([Display(rows)] if rows else []),
+        *_named_members(notation, found),
+        *notation.number.definitions("The constants are"),
+    ]
 
 
 def _named_members(notation: Notation, found: Coordinates) -> Paragraph:
@@ -169,7 +173,7 @@ def tables(notation: Notation, witness: Witness, is_real: bool, rounded: bool) -
     # Beside a rate, an instance shows only that this potential can do no better: it earns no constants of its own.
     if sum(map(width, notation.number.pending)) > (0 if statement.recurrence else MOST_CONSTANTS):
         return None
-    return space, pieces + notation.number.definitions()
+    return space, pieces + notation.number.definitions("The constants are")
 
 
 def counterexample_table(theorem: Theorem) -> str:

@@ -32,7 +32,7 @@ from .notation import Notation
 from .patterns import Formula
 
 _ENTRY = re.compile(r"(.*)_\{(-?[0-9]+)\}")
-_SHORT = 6  # characters. A fraction as short as 81/100 is clear as it is, and equals many formulas by chance.
+_SHORT = 8  # characters. A fraction as short as 100/121 is clear as it is, and equals many formulas by chance.
 _SHORT_IRRATIONAL = 14  # characters, as in 2*sqrt(10)/9
 _WIDEST = 130  # of a formula of the program that stands for a number
 _NEAR = 3  # steps from the last
@@ -75,7 +75,11 @@ class NamedNumbers:
     def index(self, k: int) -> str:
         """An index, in the number of steps if it is near the end."""
         for name in ("n", "N"):
-            if isinstance(n := self.values.get(name), fmpq) and n.q == 1 and abs(k - n) <= min(_NEAR, k - 1):
+            if (
+                isinstance(n := self.values.get(name), fmpq)
+                and n.q == 1
+                and abs(k - n) <= (_NEAR if n >= 3 * _NEAR else min(1, k - 1))
+            ):
                 return self.symbols[name] + (f"{k - int(n.p):+}" if k != n else "")
         return str(k)
 
@@ -219,7 +223,7 @@ def _with_symbols(kind: Class, given: Sequence[ast.keyword], names: dict[str, Nu
 
 def _as_power(x: Number) -> Formula | None:
     """A long fraction that is a high power of a short one, as the rate of n steps is."""
-    if isinstance(x, fmpq) and x > 0 and len(str(x)) > 2 * _SHORT:
+    if isinstance(x, fmpq) and x > 0 and len(str(x)) > _SHORT + 4:
         for exponent in range(min(x.height_bits(), 400), 2, -1):
             if len(str(base := fmpq(x.p.root(exponent), x.q.root(exponent)))) <= _SHORT and base**exponent == x:
                 return Formula(ONE, [], base, str(exponent))
