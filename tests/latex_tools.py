@@ -252,9 +252,9 @@ class Reading:
                 letters, formula = self.rules[head]
                 actual = dict(zip(letters, split(arguments, ","), strict=True))
                 pattern = rf"(?<![\\\w{{])({'|'.join(map(re.escape, letters))})(?![\w'])"
-                formula = re.sub(rf"\({pattern}\)", lambda m: f"({actual[m[1]]})", formula)
                 whole = {letter: f"({u})" if re.search("[-+~] ", u) else u for letter, u in actual.items()}
-                return self(re.sub(pattern, lambda m: whole[m[1]], formula)), rest
+                either = rf"\({pattern}\)|{pattern}"
+                return self(re.sub(either, lambda m: f"({actual[m[1]]})" if m[1] else whole[m[2]], formula)), rest
             if head in self.linear and f"{head}({arguments})" not in self.definitions:
                 return self.image(head, arguments), rest
         return self.value(text.removesuffix(rest)), rest

@@ -30,6 +30,7 @@ from .sums import Sums, Term, square_term
 FEW_CONSTRAINTS, FEW_VECTORS = 40, 16
 # A larger one is printed if its formulas are at most this wide, which is about two pages.
 MOST_FORMULAS = 26_000
+MOST_FORMULAS_IN_FULL = 260_000  # with exact squares. Past it, those are shown as decimals.
 # Past these, even sums over k will not make it so, and the squares are not worked out to find that out.
 MOST_CONSTRAINTS, MOST_CHARACTERS = 250, 4000
 MOST_WORK, MOST_WORK_IN_FULL = 20_000_000, 100_000_000  # on exact squares: about 3 and 15 seconds
@@ -47,7 +48,7 @@ def versions(content: Content, full: bool) -> Iterator[tuple[list[Obligation], f
         return
     has_rest = any(part.proof.null is not None for part in parts) and not content.range  # decimals need numbers
     if (exact := _with_squares(parts, MOST_WORK_IN_FULL if full else MOST_WORK)) is not None:
-        yield exact, inf if full or (always and not has_rest) else MOST_FORMULAS
+        yield exact, inf if always and not has_rest else MOST_FORMULAS_IN_FULL if full else MOST_FORMULAS
     if always and (has_rest or all(part.proof.null is None for part in parts)):
         yield parts, inf
     elif full:
@@ -138,7 +139,7 @@ class Argument:
             if len(upper.weights) > 1:
                 ending = "As the least of the metrics is at most this average of them, the bound follows."
             if bound is not upper.bound:
-                ending = ending.removesuffix(".") + f", as ${notation.number(bound)}$ is below it."
+                ending = ending.removesuffix(".") + f", as it exceeds ${notation.number(bound)}$."
         return [*self._identity(left, part, opening), ending]
 
     def _identity(self, left: str, part: Obligation, opening: str = _EXPANDING) -> Paragraph:
