@@ -20,7 +20,7 @@ def test_a_method_of_the_catalogue(name):
     builder = methods.Builder(name)
     required = [key for key in builder.parameters if key not in builder.defaults] or ["L", "gamma", "n"]
     document = json.loads(certify.prove(name, **{key: VALUES[key] for key in required}).certificate.text)
-    assert agree(checked(document), document)
+    assert "program" in document and agree(checked(document), document)
 
 
 @pytest.mark.slow
