@@ -51,6 +51,21 @@ def test_check_prints_few_lines(target, command):
     require_short(command("check c.json").out.splitlines())
 
 
+def test_the_main_job_shows_its_constants_as_formulas(robust_momentum, command):
+    robust_momentum.certificate.save("c.json")
+    text = command("check c.json").out
+    require_short(text.splitlines())
+    for formula in (
+        "kappa = L/mu",
+        "rho = lam (1 - 1/kappa) + (1 - lam) (1 - sqrt(mu/L))",
+        "alpha = kappa (1 - rho)^2 (1 + rho)/L",
+        "beta = kappa rho^3/(kappa - 1)",
+        "gamma = rho^3/((kappa - 1) (1 - rho)^2 (1 + rho))",
+        "<= rho^2 V_",
+    ):
+        assert formula in text
+
+
 def test_the_optimized_gradient_method_reads_as_in_its_paper(tmp_path):
     certificate = certify.prove(f"{DATA / 'theorems.py'}:optimized_gradient", L=1, n=2).certificate
     text, latex = str(certificate.theorem), certificate.to_latex()

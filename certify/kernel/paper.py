@@ -18,7 +18,7 @@ from .syntax import parse_program
 from .text import WIDTH
 
 _SHORT, _LONG_METRIC = 32, 70  # characters: of a number that is shown exactly, and of a metric that gets a name
-_SMALL_BITS = 16  # of a fraction that is worth showing beside its formula
+_SHORT_BITS, _SMALL_BITS = 32, 16  # of a fraction that is shown at all, and of one that is shown beside its formula
 _MOST_ROWS = 8  # of a loop, on a line each
 _PROVED = ("tight", "holds", "loose")
 
@@ -112,7 +112,7 @@ class ProgramOutline(Outline):
             text = "" if any(atom.parents for atom in x.atoms) else printer(x)
             text = "" if printer.constants else text
         else:
-            text = str(x) if x.height_bits() < 4 * _SHORT else ""
+            text = str(x) if x.height_bits() <= _SHORT_BITS else ""
         match parse_program([text]) if 0 < len(text) <= _SHORT else []:
             case [ast.Expr(formula)]:
                 return self.spelling.part(formula)
