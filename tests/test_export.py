@@ -235,7 +235,7 @@ def main_identity(case):
 def test_robust_momentum_is_one_page_with_two_inequalities_and_one_square(tmp_path):
     identity = main_identity("momentum")
     assert (identity.count("I("), identity.count(r"\lVert")) == (2, 1)
-    assert r"\lVert y_{t+1} - x_{\star} - 10 \nabla f(y_{t+1}) \rVert^{2}" in identity
+    assert r"\lVert y_{1} - x_{\star} - 10 \nabla f(y_{1}) \rVert^{2}" in identity
     assert compiled(latex("momentum"), tmp_path) == 1
 
 
@@ -253,7 +253,7 @@ def test_three_gradient_steps_need_no_denominator_of_more_than_three_digits():
 def test_only_a_recurrence_has_a_rate_and_its_theorem_ends_with_it():
     theorem = latex("momentum").partition(r"\end{theorem}")[0]
     assert theorem.endswith("a linear rate of $\\tau$.\n") and r"V_{k} \le \tau^{k} V_{0}" in theorem
-    assert r"V \ge c_{5} \lVert z_{t+1} - x_{\star} \rVert^{2}" in theorem
+    assert r"V \ge c_{5} \lVert z_{1} - x_{\star} \rVert^{2}" in theorem
     assert "rate" not in latex("composite")
 
 

@@ -64,6 +64,7 @@ def test_the_main_job_shows_its_constants_as_formulas(robust_momentum, command):
         "<= rho^2 V_",
     ):
         assert formula in text
+    assert "tends to zero at a linear rate" in robust_momentum.certificate.to_latex()
 
 
 def test_the_optimized_gradient_method_reads_as_in_its_paper(tmp_path):

@@ -48,7 +48,7 @@ class Setting:
     def paragraph(self) -> Paragraph:
         if isinstance(outline := self.outline, ProgramOutline):
             found = [*self._range(), *self._program(outline), *self._conclusions()]
-            return [*found, *self.notation.number.definitions(), *outline.remarks()]
+            return [*found, *self.notation.number.definitions(), *outline.remarks(), *self._linear()]
         assumed = [*self._range(), *self._objects(), *self._relations(), *self._subproblems()]
         assumed += self._state(self.statement.recurrence.potential) if self.statement.recurrence else self._hypotheses()
         return [*assumed, *self._conclusions(), *self.notation.number.definitions(), *self._rate()]
@@ -181,6 +181,11 @@ class Setting:
                 self.theorem.verdict == "loose" and not on and notation.typeset and notation.typeset.program.claim
             )
             yield f"The claimed bound{', the first one above,' if is_stated else f' ${bound}${on}'} {verdict}"
+
+    def _linear(self) -> Iterator[str]:
+        rate = self.theorem.upper
+        if self.statement.recurrence and rate is not None and is_positive(1 - rate) and not is_zero(rate):
+            yield f"The bound on ${self.notation.V}$ tends to zero at a linear rate."
 
     def _rate(self) -> Iterator[str]:
         """What follows for a whole run."""
