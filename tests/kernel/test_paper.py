@@ -86,7 +86,8 @@ def content_of(text):
 
 def unproved(content):
     """What the printing asks of a theorem, so that no proof is needed to try it."""
-    return SimpleNamespace(content=content, verdict=None, is_trivially_tight=False, status="bounded", realisable=False)
+    findings = {"verdict": None, "is_trivially_tight": False, "status": "bounded", "realisable": False}
+    return SimpleNamespace(content=content, upper=content.upper.bound, **findings)
 
 
 def stated(text):
