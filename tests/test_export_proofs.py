@@ -171,6 +171,10 @@ def test_an_inequality_has_the_programs_symbols():
     assert r"(L - \mu)" in proof("named root")
 
 
+def test_the_proof_of_robust_momentum_shows_no_root():
+    assert r"\rho^{2} V_{k}" in identity("momentum") and r"\sqrt" not in proof("momentum")
+
+
 def test_a_loose_claim_is_proved_by_its_short_proof_with_short_numbers():
     text = certificate("loose").to_latex().partition("SHA-256")[0]
     assert identity("loose").startswith(r"\tfrac{4}{3} - ") and r"a bound $\approx 0.5616$" in text

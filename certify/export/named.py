@@ -9,7 +9,7 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from itertools import combinations
+from itertools import combinations, product
 from math import gcd, inf, isclose, log, prod
 from typing import NamedTuple
 
@@ -26,6 +26,7 @@ from ..kernel.precision import cached
 from ..kernel.printer import Printer
 from ..kernel.ranges import Facts, parameter
 from ..kernel.spelling import PRODUCT
+from ..kernel.text import signed_sum
 from ..numbers.convert import to_float
 from .layout import width
 from .notation import Notation
@@ -37,6 +38,8 @@ _SHORT_IRRATIONAL = 14  # characters, as in 2*sqrt(10)/9
 _WIDEST = 130  # of a formula of the program that stands for a number
 _NEAR = 3  # steps from the last
 _MOST_RATIONALS = 40  # of the factors, that are tried beside two irrational ones
+_MOST_SUMMED = 6  # irrational names, of which two may be added in a factor
+_LARGEST = 1e50  # of a factor, so that products stay within the floats
 _MOST_FACTORS = 300  # their pairs are listed
 _SCALE = 1e9  # logarithms that agree to this many parts are compared exactly
 _FRACTIONS = [fmpq(p, q) for p in range(1, 101) for q in range(1, 101) if gcd(p, q) == 1 and p * q <= 200]
@@ -47,10 +50,19 @@ class _Factor(NamedTuple):
     text: str
     exponent: int
     base: Number
+    size: float  # of the base
 
 
 def _value(constant: Number, factors: Sequence[_Factor]) -> Number:
     return prod((integer_power(factor.base, factor.exponent) for factor in factors), start=constant)
+
+
+def _sums(names: Sequence[_Factor]) -> Iterator[_Factor]:
+    """Those of u + v, u - v, 1 + u - v and their like that are positive."""
+    for (u, v), one, a, b in product(combinations(names, 2), (0, 1, -1), (1, -1), (1, -1)):
+        if (size := to_float(x := one + a * u.base + b * v.base)) > 1 / _LARGEST:
+            terms = [(one < 0, "1")] * abs(one) + [(a < 0, u.text), (b < 0, v.text)]
+            yield _Factor(signed_sum(sorted(terms, key=lambda term: term[0])), 1, x, size)
 
 
 class NamedNumbers:
@@ -126,39 +138,47 @@ class NamedNumbers:
         return found
 
     def _products(self, x: Number) -> Iterator[Formula]:
-        """Among numbers with one root, many products agree by chance. So an odd fraction goes with one factor only."""
-        is_rational, size = isinstance(x, fmpq), to_float(x)
+        size = to_float(x)
         if not self.symbols or not 0 < abs(size) < inf:
             return
-        table, is_short = self._table(is_rational), len(Printer()(x)) <= _SHORT_IRRATIONAL
-        scales: list[tuple[fmpq, list[_Factor]]] = [
-            (c, []) for c in (_POWERS_OF_TWO if is_rational or is_short else _FRACTIONS)
-        ]
-        if not is_rational:
-            rationals = [f for f, _ in self._factors if isinstance(f.base, fmpq) and f.text in self.symbols.values()]
-            scales += [(c, [f]) for f in rationals[:_MOST_RATIONALS] if abs(f.exponent) == 1 for c in _POWERS_OF_TWO]
-        for fraction, first in scales:
-            constant, scale = fraction if size > 0 else -fraction, to_float(_value(fraction, first))
-            key = round(_SCALE * (log(abs(size)) - log(scale)))
+        table = self._table(isinstance(x, fmpq))
+        for fraction, first, most in self._openings(x):
+            scale = prod((f.size**f.exponent for f in first), start=float(fraction))
+            constant, key = fraction if size > 0 else -fraction, round(_SCALE * (log(abs(size)) - log(scale)))
             for rest in (rest for near in (key - 1, key, key + 1) for rest in table.get(near, ())):
-                if (fraction in _POWERS_OF_TWO or not rest[1:]) and is_zero(x - _value(constant, [*first, *rest])):
+                if len(rest) <= most and is_zero(x - _value(constant, [*first, *rest])):
                     yield Formula(constant, [(f.text, f.exponent) for f in (*first, *rest)])
+
+    def _openings(self, x: Number) -> Iterator[tuple[fmpq, list[_Factor], int]]:
+        """A fraction and first factors, and how many factors of the table may follow.
+
+        Among numbers with one root, many products agree by chance. So only a longer number gets a freer choice.
+        """
+        yield from ((c, [], 2) for c in _POWERS_OF_TWO)
+        if isinstance(x, fmpq):
+            return
+        length, names = len(Printer()(x)), [f for f in self._factors if f.text in self.symbols.values()]
+        rationals = [f for f in names if isinstance(f.base, fmpq)][:_MOST_RATIONALS]
+        yield from ((c, [f], 2) for f in rationals if abs(f.exponent) == 1 for c in _POWERS_OF_TWO)
+        if length > _SHORT_IRRATIONAL:
+            yield from ((c, [], 1) for c in _FRACTIONS)
+        if length > 2 * _SHORT_IRRATIONAL:
+            roots = [f for f in names if f.exponent == 1 and not isinstance(f.base, fmpq)][:_MOST_SUMMED]
+            for total, first, c in product(_sums(roots), [[], *([f] for f in rationals)], _POWERS_OF_TWO):
+                yield c, [*first, total], 1
 
     def _table(self, is_rational: bool) -> dict[int, list[Sequence[_Factor]]]:
         """The products, by their logarithms. Short fractions stand in for the rational factors of an irrational."""
         if is_rational not in self._tables:
             table = self._tables[is_rational] = {}
-            factors = [pair for pair in self._factors if isinstance(pair[0].base, fmpq) == is_rational][:_MOST_FACTORS]
-            for factor, size in factors:
-                table.setdefault(round(_SCALE * size), []).append([factor])
-            for (a, left), (b, right) in combinations(factors, 2):
-                if a.text != b.text:
-                    table.setdefault(round(_SCALE * (left + right)), []).append([a, b])
+            factors = [f for f in self._factors if isinstance(f.base, fmpq) == is_rational][:_MOST_FACTORS]
+            for group in [*([f] for f in factors), *([a, b] for a, b in combinations(factors, 2) if a.text != b.text)]:
+                table.setdefault(round(_SCALE * sum(f.exponent * log(f.size) for f in group)), []).append(group)
         return self._tables[is_rational]
 
     @cached
-    def _factors(self) -> list[tuple[_Factor, float]]:
-        """Each with its logarithm. The entries of sequences come last, and of those the latest first."""
+    def _factors(self) -> list[_Factor]:
+        """The entries of sequences come last, and of those the latest first."""
         bases, entries = [], []
         for name, symbol in self.symbols.items():
             if is_parametric(x := self.values[name]) or (isinstance(x, fmpq) and x.height_bits() <= 2):
@@ -169,9 +189,9 @@ class NamedNumbers:
                 bases += [(symbol, x), (f"1 - {symbol}", 1 - x), (f"{symbol} - 1", x - 1), (f"1 + {symbol}", 1 + x)]
                 bases += [(f"1 - {symbol}^{{2}}", 1 - x * x)] if "^" not in symbol else []
         return [
-            (_Factor(text, exponent, x), exponent * log(size))
+            _Factor(text, exponent, x, size)
             for text, x in [*bases, *reversed(entries)]
-            if 0 < (size := to_float(x)) < inf and size != 1
+            if 1 / _LARGEST < (size := to_float(x)) < _LARGEST and size != 1
             for exponent in ((1, 2, -1, -2) if "^" not in text or " " in text else (1, -1))
         ]
 
