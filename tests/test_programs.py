@@ -290,6 +290,8 @@ def test_two_steps_are_not_called_one(tmp_path):
         ("'w_1'", "f'w_{k + 2}'", "  w[k + 2] = w[k + 1] - grad(f, w[k + 1])"),
         (r"r'\theta_0'", r"r'\theta_{%d}' % (k + 1)", "  theta[k + 1] = theta[k] - grad(f, theta[k])"),
         ("'anchor'", "None", "x[0] = anchor"),
+        ("'x_{start}'", "None", "x[0] = x_start"),
+        ("'x_{0,1}'", "None", None),
         ("'first point'", "None", None),
         ("'$x_0$'", "None", None),
         ("None", "['x_5', 'x_7'][k]", "x[7] = x[5] - grad(f, x[5])"),
@@ -322,3 +324,26 @@ def test_mod_takes_whole_numbers(formula, value):
             unroll(lines, {}, class_named)
     else:
         assert unroll(lines, {}, class_named)[1].claim[1] == value
+
+
+@pytest.mark.parametrize(
+    ("step", "metric"),
+    [
+        ("x1 = x - f.gradient(x)\n", "V(1, x1) - V(0, x)"),
+        ("x1 = x\nfor _ in range(1):\n    x1 = x1 - f.gradient(x1)\n", "V(1, x1) - V(0, x)"),
+    ],
+)
+def test_a_potential_takes_the_indices_of_its_points(step, metric, tmp_path):
+    script = START + "def V(k, x):\n    return k * (f(x) - f(xs)) + (x - xs) ** 2\n" + step
+    assert lines_of(script + END.replace("f(x) - f(xs)", metric), tmp_path)[-1] == "metric(V[1] - V[0])"
+
+
+def test_earlier_cells_are_read(tmp_path):
+    cells = ["from certify import PEP\nfrom certify.functions import *\n" + START, "a typing error"]
+    cells += ["for k in range(3):\n    x = x - f.gradient(x)\n" + END.replace("problem.solve()", "")]
+    cells += ["found = [solves_of(problem, {})[0] for _ in range(1)]"]
+    (last := tmp_path / "cell.py").write_text(cells[-1])
+    variables = {"solves_of": solves_of, "_ih": cells}
+    exec(cells[0] + cells[2], variables)  # noqa: S102
+    exec(compile(cells[-1], last, "exec"), variables)  # noqa: S102
+    assert has_loop(first_match(*variables["found"][0][0]).lines)

@@ -79,6 +79,7 @@ def _require_spelling(statement: Statement) -> None:
 
 
 def _require_same_index(given: str, name: str) -> None:
-    ours, theirs = (parts_of(text) or ("", "", None) for text in (given, name))
-    if not ours[1] and None not in (ours[2], theirs[2]) and ours[2] != theirs[2]:
-        raise NotFound(f"it calls {given} {name}")
+    if (ours := parts_of(given)) is None:
+        raise NotFound(f"the name {given[:40]!a} cannot be spelt in a program")
+    if (theirs := parts_of(name)) and not ours[1] and None not in (ours[2], theirs[2]) and ours[2] != theirs[2]:
+        raise NotFound(f"it would give {given} the name {name}")

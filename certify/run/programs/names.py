@@ -42,7 +42,8 @@ def without_tex(name: str) -> str:
 
 def parts_of(given: str) -> tuple[str, str, int | None] | None:
     """A name that the user has set: its stem, and the letter and number of its index. None if it cannot be spelt."""
-    if not (found := _GIVEN.fullmatch(without_tex(given))):
+    text = re.sub(r"\^?\{?\+\}?$", "_plus", re.sub(r"[_^]\{([A-Za-z]{2,})\}", r"_\1", without_tex(given)))
+    if not (found := _GIVEN.fullmatch(text)):
         return None
     stem = found["stem"] + "_prime" * len(found["primes"] + found["later"]) + "_star" * (found["index"] == "*")
     if found["letter"]:
@@ -57,7 +58,7 @@ def given_index(variable: Variable) -> Term | None:
 
 
 class Names:
-    """`terms` has for each variable its name, with what is added to its last index or with the index that it gets."""
+    """Each variable has a stem, and either a shift that is added to its last index, or the place that it gets."""
 
     def __init__(self, lines: list[Line], reserved: Collection[str]) -> None:
         self.taken = {*WORDS, *keyword.kwlist, *reserved}
@@ -92,7 +93,7 @@ class Names:
         for variable in plain:
             if variable not in self.stems:
                 groups[self._wanted(variable)].append(variable)
-        for name in sorted(groups, key=lambda name: not _NUMBERED.fullmatch(name)):
+        for name in sorted(groups, key=lambda name: (groups[name][0].kind == "form", not _NUMBERED.fullmatch(name))):
             self._group(name, groups[name])
         self._counters(lines, [])
 
@@ -152,30 +153,37 @@ class Names:
         """The values that one name has had. Several are numbered, and go on from a sequence of that name."""
         numbered = _NUMBERED.fullmatch(name) if variables[0].kind in ("vector", "form") else None
         for variable in variables:
-            if variable.index is not None and all(
-                x.variable in self._lines for x in variable.index.walk() if x.variable
-            ):
-                if self._place(variable, variable.name, variable.index):
-                    continue
-            elif numbered and self._place(variable, numbered[1], number(int(numbered[2]))):
-                continue
-            elif name and not numbered and (len(variables) > 1 or stem_of(name) in self._spans):
-                stem = stem_of(name)
-                is_member = variable.kind != "function" and variable.role != "result"
-                if (
-                    is_member
-                    and (not name.endswith("_star"))
-                    and self._follows(variable, stem)
-                    and self._place(variable, stem, self._spans[stem][1] + 1 if stem in self._spans else ZERO)
-                ):
-                    continue
-            is_start = numbered and numbered[2] == "0" and numbered[1] in self._spans
-            self._give(variable, f"{numbered[1]}_init" if numbered and is_start else name)
+            stem = variable.name if variable.index else numbered[1] if numbered else stem_of(name)
+            index = given_index(variable)
+            if not index and name and (len(variables) > 1 or (stem in self._spans and variable.depth >= 0)):
+                index = self._implied(variable, stem) if variable.kind != "function" and "_star" not in name else None
+            is_known = index and all(x.variable in self._lines for x in index.walk() if x.variable)
+            if not (index and is_known and self._place(variable, stem, index)):
+                is_free = self._lines[variable][0].formula.word == "vector" and variable.depth >= 0
+                is_start = numbered and stem in self._spans and (numbered[2] == "0" or is_free)
+                self._give(
+                    variable, f"{stem}_init" if is_start else name, *[name.upper()] * (variable.kind == "function")
+                )
 
-    def _follows(self, variable: Variable, stem: str) -> bool:
+    def _implied(self, variable: Variable, stem: str) -> Term | None:
+        """A function's result has the index of its points. Others come after their namesakes, or just before them."""
+        if variable.role == "result":
+            points = [x for x in self._lines[variable][0].formula.walk() if x.variable and x.kind == "vector"]
+            indices = {self.indices(x)[-1] for x in points if self.indices(x)}
+            return indices.pop() if len(indices) == 1 else None
         order = list(self._lines)
         namesakes = [other for other in self.shifts if stem_of(other.name) == stem]
-        return all(self.stems[other] == stem and order.index(other) < order.index(variable) for other in namesakes)
+        namesakes += [other for other in self.places if self.stems[other] == stem]
+        if all(self.stems[other] == stem and order.index(other) < order.index(variable) for other in namesakes):
+            return self._spans[stem][1] + 1 if stem in self._spans else ZERO
+        is_first = all(order.index(other) > order.index(variable) for other in namesakes)
+        return ZERO if is_first and self._spans.get(stem, [ZERO])[0] == ONE else None
+
+    def indices(self, term: Term) -> list[Term]:
+        """Those with which a variable is written."""
+        variable, *indices = term.parts
+        indices[-1:] = [collected(last + self.shifts.get(variable, ZERO)) for last in indices[-1:]]
+        return indices + ([self.places[variable]] if variable in self.places else [])
 
     def _place(self, variable: Variable, stem: str, index: Term) -> bool:
         """Makes it a member of the sequence with that stem, if that place is empty."""

@@ -8,7 +8,8 @@ import inspect
 import linecache
 import sys
 import sysconfig
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from traceback import walk_stack
 from types import CodeType
@@ -85,12 +86,20 @@ def _definitions(source: str) -> dict[tuple[str, int], Any]:
     return found
 
 
+def _earlier_cells(module: Mapping[str, Any]) -> Iterator[ast.stmt]:
+    """What IPython has run so far. Its lines get numbers below 1, so that none is taken for the line that solves."""
+    for cell in history[:-1] if type(history := module.get("_ih")) is list else ():
+        with suppress(SyntaxError):
+            yield from ast.increment_lineno(python_tree(cell), -len(cell)).body
+
+
 def definition(code: CodeType, module: Mapping[str, Any]) -> Any:
     """The syntax tree of a function or a script."""
     linecache.checkcache(code.co_filename)
     source = "".join(linecache.getlines(code.co_filename, dict(module)))
-    is_function = code.co_flags & inspect.CO_NEWLOCALS
     try:
-        return _definitions(source)[code.co_name, code.co_firstlineno if is_function else 0]
+        if code.co_flags & inspect.CO_NEWLOCALS:
+            return _definitions(source)[code.co_name, code.co_firstlineno]
+        return ast.Module([*_earlier_cells(module), *_definitions(source)[code.co_name, 0].body], [])
     except (SyntaxError, KeyError):
         raise Unknown(f"the source of {code.co_name} is not at hand: define it in a file") from None

@@ -88,18 +88,17 @@ def _index(pairs: dict[Variable, Variable], lines: list[Line], formulas: dict[Va
     old, new = next(iter(pairs.items()))
     if any(v.depth < 0 and not v.index for pair in pairs.items() for v in pair):
         return  # the user has set names without indices
-    if (
-        min(old.depth, new.depth) >= 0
-        and not (given_index(old) or given_index(new))
-        and (_stem(old) != _stem(new) or len(_stem(old)) > len("Lyap"))
-    ):
+    counted = [pair for pair in pairs.items() if any(v.index or (v.kind == "vector" and given_index(v)) for v in pair)]
+    is_named = min(old.depth, new.depth) < 0 or (counted and given_index(old) and given_index(new))
+    if not is_named and (_stem(old) != _stem(new) or len(_stem(old)) > len("Lyap")):
         old.name = new.name = "V"
-    counted = [(a, b) for a, b in pairs.items() if given_index(a) is not None or given_index(b) is not None]
     if counted:  # the potential takes the user's indices, if those leave no doubt
         indices = [(given_index(a), given_index(b)) for a, b in counted]
-        if (old, new) not in counted and all(i and j and collected(j - i) == number(1) for i, j in indices):
+        if not is_named and all(i and j and collected(j - i) == number(1) for i, j in indices):
             old.name = new.name = _stem(old)
             old.index, new.index = next((pair for pair in indices if pair[0] == ZERO), indices[0])
+        elif not is_named:
+            old.role = new.role = "result"
         return
     named = (x.variable.name for x in formulas[old].walk() if x.variable)
     k = _step_index(lines, next((name for name in named if name in ("k", "n", "t", "i")), "k"))

@@ -60,6 +60,13 @@ class Reader(Loops):
                     result.variable.role = "result"
             return result
 
+    def comprehension(self, element: ast.expr, clauses: list[ast.comprehension]) -> Any:
+        """One that solves a problem in each pass is read for the pass that is under way."""
+        if not (self.is_at_call and self.frames and self.frames[0].code.co_name in ("<listcomp>", "<genexpr>")):
+            return super().comprehension(element, clauses)
+        with self.within(Scope(self.scope.filename, self.frames.pop(0).variables, self.scope, self.scope.depth)):
+            return self.value(element)
+
     def body(self, node: ast.FunctionDef | ast.Lambda | ast.Module) -> Any:
         return self.value(node.body) if isinstance(node, ast.Lambda) else self.block(node.body)[1]
 

@@ -89,11 +89,8 @@ class _Writer:
     def _call(self, term: Term) -> str:
         word, parts = term.word, term.parts
         if word == "at":
-            variable, *indices = parts
-            if indices:
-                indices[-1] = collected(indices[-1] + self.names.shifts.get(variable, ZERO))
-            indices += [self.names.places[variable]] if variable in self.names.places else []
-            return self.names.stems[variable] + (f"[{', '.join(map(self.text, indices))}]" if indices else "")
+            indices = self.names.indices(term)
+            return self.names.stems[term.variable] + (f"[{', '.join(map(self.text, indices))}]" if indices else "")
         if word == "declare":
             declared, *values = parts
             given = [f"{key}={self.text(value)}" for key, value in zip(declared.keywords, values)]
