@@ -192,7 +192,7 @@ def test_a_matrix_inequality_with_unknowns_of_its_own_reads_back(tmp_path):
     problem, f, xs, x = started(functions.SmoothQuadraticLojasiewiczFunctionExpensive, mu=0.5, L=1)
     with written_out():
         text = proved(problem, f(x - f.gradient(x) / 2) - f(xs), upper_only=True).certificate.to_latex(full=True)
-    assert "for some real $a_{1}$" in text and Reading(text).is_true()
+    assert "for some real $a_{1}" in text and Reading(text).is_true()
     assert compiled(text, tmp_path) >= 1
 
 

@@ -97,6 +97,8 @@ POINT = {"mu": fmpq(3, 7), "L": fmpq(11, 5), "gamma": fmpq(2, 13)}
 
 @cache
 def certificate(case):
+    if case == "momentum over a range":
+        return certify.prove("robust-momentum", lam=0.2, L=1, where="0 < mu < 1", upper_only=True).certificate
     return from_lines(CONTRACTION) if case == "named root" else (READABLE | CASES)[case]().certificate
 
 
@@ -172,6 +174,7 @@ def test_an_inequality_has_the_programs_symbols():
 
 
 def test_the_proof_of_robust_momentum_shows_no_root():
+    assert r"\rho^{2} V_{k}" in identity("momentum over a range")
     assert r"\rho^{2} V_{k}" in identity("momentum") and r"\sqrt" not in proof("momentum")
 
 

@@ -34,6 +34,7 @@ MOST_FORMULAS_IN_FULL = 260_000  # with exact squares. Past it, those are shown 
 # Past these, even sums over k will not make it so, and the squares are not worked out to find that out.
 MOST_CONSTRAINTS, MOST_CHARACTERS = 250, 4000
 MOST_WORK, MOST_WORK_IN_FULL = 20_000_000, 100_000_000  # on exact squares: about 3 and 15 seconds
+_LONGEST = 100  # bits, or 30 digits: a square with longer numbers says more as decimals
 _MOST_SIGNS = 400  # characters of a range's evidence
 _EXPANDING = "Expanding both sides shows that"
 
@@ -47,7 +48,8 @@ def versions(content: Content, full: bool) -> Iterator[tuple[list[Obligation], f
     if not always and (len(multipliers) > MOST_CONSTRAINTS or sum(characters) > MOST_CHARACTERS):
         return
     has_rest = any(part.proof.null is not None for part in parts) and not content.range  # decimals need numbers
-    if (exact := _with_squares(parts, MOST_WORK_IN_FULL if full else MOST_WORK)) is not None:
+    exact = _with_squares(parts, MOST_WORK_IN_FULL if full else MOST_WORK)
+    if exact is not None and (full or not (always and has_rest and _has_long_squares(exact))):
         yield exact, inf if always and not has_rest else MOST_FORMULAS_IN_FULL if full else MOST_FORMULAS
     if always and (has_rest or all(part.proof.null is None for part in parts)):
         yield parts, inf
@@ -61,6 +63,11 @@ def _with_squares(parts: Sequence[Obligation], work: int) -> list[Obligation] | 
             return [part._replace(proof=explicit(*part)) for part in parts]
     except (CertifyError, NotFound):
         return None
+
+
+def _has_long_squares(parts: Sequence[Obligation]) -> bool:
+    numbers = [x for part in parts for weight, u in part.proof.squares for x in (weight, *u.terms.values())]
+    return any(isinstance(x, fmpq) and x.height_bits() > _LONGEST for x in numbers)
 
 
 def size(paragraph: Paragraph) -> float:

@@ -240,8 +240,8 @@ class Inequalities:
                 rows.append(f"{label} := {notation.form(matrix[0][0])} {self._relation(rule)}")
         if not names:
             return [f"By {self._source(rule)},", Display(rows)]
-        some = f"for some real {inline(unknowns)} " if unknowns else ""
-        which = f"matrices {inline(names)} are" if names[1:] else f"matrix {inline(names)} is"
+        some = f"for some real {_range_of(unknowns)} " if unknowns else ""
+        which = f"matrices {_range_of(names)} are" if names[1:] else f"matrix {inline(names)} is"
         opening = f"By {self._source(rule)}, {some}the symmetric {which} positive semidefinite, where"
         return [opening, Display(rows), *unlisted(rows)]
 
@@ -252,6 +252,11 @@ def nonzero_rows(name: str, entries: Sequence[Sequence[str]]) -> list[str]:
 
 def unlisted(rows: Sequence[str]) -> Paragraph:
     return ["The entries on and above the diagonal that are not listed are zero."] * any("] :=" in row for row in rows)
+
+
+def _range_of(names: Sequence[str]) -> str:
+    """Of names that are numbered in turn."""
+    return rf"${names[0]}, \dots, {names[-1]}$" if names[4:] else inline(names)
 
 
 def _title(rule: Rule) -> str:

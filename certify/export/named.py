@@ -6,7 +6,7 @@ factors, such as rho^2, 1 - rho^2 or 1/theta_5^2. Logarithms find candidates, an
 
 import ast
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import combinations, product
@@ -17,7 +17,7 @@ from flint import fmpq
 
 from ..kernel.certificate import Content
 from ..kernel.classes import Class, Function
-from ..kernel.errors import CertifyError, InputError
+from ..kernel.errors import CertifyError, InputError, Undecided
 from ..kernel.forms import Expanded, Form
 from ..kernel.formulas import Formulas, is_number
 from ..kernel.numbers import ONE, ZERO, Number, integer_power, is_parametric, is_positive, is_zero
@@ -39,6 +39,7 @@ _WIDEST = 130  # of a formula of the program that stands for a number
 _NEAR = 3  # steps from the last
 _MOST_RATIONALS = 40  # of the factors, that are tried beside two irrational ones
 _MOST_SUMMED = 6  # irrational names, of which two may be added in a factor
+_CANCELLED = 1e-4  # a smaller sum of floats has too few digits left
 _LARGEST = 1e50  # of a factor, so that products stay within the floats
 _MOST_FACTORS = 300  # their pairs are listed
 _SCALE = 1e9  # logarithms that agree to this many parts are compared exactly
@@ -60,9 +61,9 @@ def _value(constant: Number, factors: Sequence[_Factor]) -> Number:
 def _sums(names: Sequence[_Factor]) -> Iterator[_Factor]:
     """Those of u + v, u - v, 1 + u - v and their like that are positive."""
     for (u, v), one, a, b in product(combinations(names, 2), (0, 1, -1), (1, -1), (1, -1)):
-        if (size := to_float(x := one + a * u.base + b * v.base)) > 1 / _LARGEST:
+        if (size := one + a * u.size + b * v.size) > _CANCELLED:
             terms = [(one < 0, "1")] * abs(one) + [(a < 0, u.text), (b < 0, v.text)]
-            yield _Factor(signed_sum(sorted(terms, key=lambda term: term[0])), 1, x, size)
+            yield _Factor(signed_sum(sorted(terms, key=lambda term: term[0])), 1, one + a * u.base + b * v.base, size)
 
 
 class NamedNumbers:
@@ -82,36 +83,44 @@ class NamedNumbers:
         letters = set(re.findall(r"\\[a-zA-Z]+|[a-zA-Z]", used))
         self.counter = next((x for x in "kjim" if x not in letters), "") or notation.symbols.fresh(r"\ell")
         self._tables: dict[bool, dict[int, list[Sequence[_Factor]]]] = {}
-        self._found: dict[str, tuple[bool, str] | None] = {}
+        self._found: dict[object, tuple[bool, str] | None] = {}
 
-    def index(self, k: int) -> str:
-        """An index, in the number of steps if it is near the end."""
+    def index(self, k: int, is_limit: bool = True) -> str:
+        """An index, in the number of steps if it is near the end. Among few steps, x_2 is clearer than x_{n-1}."""
         for name in ("n", "N"):
-            if (
-                isinstance(n := self.values.get(name), fmpq)
-                and n.q == 1
-                and abs(k - n) <= (_NEAR if n >= 3 * _NEAR else min(1, k - 1))
-            ):
-                return self.symbols[name] + (f"{k - int(n.p):+}" if k != n else "")
+            if isinstance(n := self.values.get(name), fmpq) and n.q == 1 and k > 1:
+                before = _NEAR if n >= 3 * _NEAR else 1 if is_limit or n >= 2 * _NEAR else 0
+                if n - before <= k <= n + _NEAR:
+                    return self.symbols[name] + (f"{k - int(n.p):+}" if k != n else "")
         return str(k)
 
     def with_last_indices(self, formula: str) -> str:
         """x_10 as x_n, to go with a sum up to n - 1."""
         for stem in self.notation.symbols.sequences:
             member = rf"(?<![\\a-zA-Z])({re.escape(stem)})_\{{([0-9]+)\}}"
-            formula = re.sub(member, lambda found: f"{found[1]}_{{{self.index(int(found[2]))}}}", formula)
+            formula = re.sub(member, lambda m: f"{m[1]}_{{{self.index(int(m[2]), is_limit=False)}}}", formula)
         return formula
 
     def formula(self, x: Number) -> tuple[bool, str] | None:
         """Whether x is negative, and its size as a product."""
-        if is_parametric(x) or (isinstance(x, fmpq) and len(str(abs(x))) <= _SHORT):
+        text = (printer := Printer())(x)
+        if len(text.lstrip("-")) <= (_SHORT if isinstance(x, fmpq) else _SHORT_IRRATIONAL if is_parametric(x) else 0):
             return None
-        if (key := f"{Printer()(x)} {to_float(x)}") not in self._found:
+        if (key := (text, *printer.constants)) not in self._found:
             found = min(self._products(x), key=Formula.length, default=None) or _as_power(x)
             is_a_name = found and len(found.factors) == 1 and abs(found.constant) == 1
-            written = None if is_a_name else self._as_written(x)
+            written = None if is_a_name or is_parametric(x) else self._as_written(x)
             self._found[key] = written or (found.written(self.notation.number).whole() if found else None)
         return self._found[key]
+
+    def _size(self, x: Number) -> float:
+        """Over a range, at the point that the certificate names. It is 0 where that is not defined."""
+        if not is_parametric(x):
+            return to_float(x)
+        with suppress(CertifyError):
+            point = self.content.range.point if self.content.range else {}
+            return to_float(_at(x, {name: parse(text) for name, text in point.items()}))
+        return 0.0
 
     def _as_written(self, x: Number) -> tuple[bool, str] | None:
         """x as one of the program's own formulas, such as its claim."""
@@ -138,16 +147,21 @@ class NamedNumbers:
         return found
 
     def _products(self, x: Number) -> Iterator[Formula]:
-        size = to_float(x)
-        if not self.symbols or not 0 < abs(size) < inf:
+        # Over a range, only a name that the program defines can say more than the parameters do.
+        given = self.content.parameters()
+        defined = [self.symbols[name] for name, y in self.values.items() if is_parametric(y) and name not in given]
+        if not (defined if is_parametric(x) else self.symbols) or not 0 < abs(size := self._size(x)) < inf:
             return
         table = self._table(isinstance(x, fmpq))
         for fraction, first, most in self._openings(x):
             scale = prod((f.size**f.exponent for f in first), start=float(fraction))
             constant, key = fraction if size > 0 else -fraction, round(_SCALE * (log(abs(size)) - log(scale)))
             for rest in (rest for near in (key - 1, key, key + 1) for rest in table.get(near, ())):
-                if len(rest) <= most and is_zero(x - _value(constant, [*first, *rest])):
-                    yield Formula(constant, [(f.text, f.exponent) for f in (*first, *rest)])
+                factors = [(f.text, f.exponent) for f in (*first, *rest)]
+                says_more = not is_parametric(x) or any(name in text for name in defined for text, _ in factors)
+                with suppress(Undecided):  # over a range, a divisor may vanish somewhere
+                    if says_more and len(rest) <= most and is_zero(x - _value(constant, [*first, *rest])):
+                        yield Formula(constant, factors)
 
     def _openings(self, x: Number) -> Iterator[tuple[fmpq, list[_Factor], int]]:
         """A fraction and first factors, and how many factors of the table may follow.
@@ -181,7 +195,7 @@ class NamedNumbers:
         """The entries of sequences come last, and of those the latest first."""
         bases, entries = [], []
         for name, symbol in self.symbols.items():
-            if is_parametric(x := self.values[name]) or (isinstance(x, fmpq) and x.height_bits() <= 2):
+            if isinstance(x := self.values[name], fmpq) and x.height_bits() <= 2:
                 continue
             if _ENTRY.fullmatch(symbol):
                 entries.append((symbol, x))
@@ -191,7 +205,7 @@ class NamedNumbers:
         return [
             _Factor(text, exponent, x, size)
             for text, x in [*bases, *reversed(entries)]
-            if 1 / _LARGEST < (size := to_float(x)) < _LARGEST and size != 1
+            if 1 / _LARGEST < (size := self._size(x)) < _LARGEST and (size != 1 or is_parametric(x))
             for exponent in ((1, 2, -1, -2) if "^" not in text or " " in text else (1, -1))
         ]
 
@@ -213,17 +227,18 @@ class NamedNumbers:
 
     def agrees(self, general: Form, form: Form) -> bool:
         """Whether a form in the symbols of `in_symbols` is the other, at the values of those."""
-
-        def at_values(x: Number) -> Number:
-            printer, names = Printer(self.values), dict(self.values)
-            text = printer(x)
-            for name, definition in printer.constants:
-                names[name] = parse(definition, names)
-            return parse(text, names)
-
         rest = Expanded([(ONE, general), (-ONE, form)])
         numbers = [rest.constant, *rest.scalars.values(), *(x for row in rest.gram.values() for x in row.values())]
-        return all(is_zero(at_values(x)) for x in numbers)
+        return all(is_zero(_at(x, self.values)) for x in numbers)
+
+
+def _at(x: Number, values: Mapping[str, Number]) -> Number:
+    """x, where its parameters have these values."""
+    printer, names = Printer(values), dict(values)
+    text = printer(x)
+    for name, definition in printer.constants:
+        names[name] = parse(definition, names)
+    return parse(text, names)
 
 
 def _with_symbols(kind: Class, given: Sequence[ast.keyword], names: dict[str, Number], facts: Facts) -> Class:
