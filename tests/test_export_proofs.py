@@ -110,12 +110,10 @@ def identity(case):
     return next(rows[0] for words, rows in displays(proof(case)) if words.endswith("shows that"))
 
 
-@pytest.mark.parametrize("case", [*(READABLE | CASES), "named root"])
+@pytest.mark.parametrize("case", [case for case in (*READABLE, *CASES, "named root") if case != "large"])
 def test_the_proof_of_a_program_reads_back_as_true(case):
     exported = certificate(case)
-    for text in (
-        {exported.to_latex(), exported.to_latex(full=True)} if case != "large" else [exported.to_latex(full=True)]
-    ):
+    for text in {exported.to_latex(), exported.to_latex(full=True)}:
         assert proof_reading(exported, text, POINT if case == "range" else None).is_true()
 
 
@@ -185,10 +183,16 @@ def test_a_loose_claim_is_proved_by_its_short_proof_with_short_numbers():
     assert proof("loose", full=True).count("No term on the right is negative") == 2
 
 
-def test_only_a_large_proof_is_summarised_and_never_in_full():
+def test_only_a_large_proof_is_summarised():
     assert "too large to print" in proof("large") and "too large to print" not in proof("rounded")
-    for text in (proof("large", full=True), certificate("large").to_markdown(full=True), proof("halpern", full=True)):
-        assert not re.search("too (large|long) to print", text)
+    assert "too long to print" in proof("halpern") and "too long to print" not in proof("halpern", full=True)
+
+
+@pytest.mark.slow
+def test_a_large_proof_is_printed_in_full():
+    exported = certificate("large")
+    assert proof_reading(exported, exported.to_latex(full=True)).is_true()
+    assert "too large to print" not in exported.to_markdown(full=True)
 
 
 def test_one_use_of_a_norm_is_written_as_that():
