@@ -19,7 +19,7 @@ Terms: TypeAlias = dict[Any, Number]
 def add_into(into: Terms, terms: Mapping[Any, Number], factor: Number = ONE) -> Terms:
     limits.spend(4 + 4 * len(terms))
     for key, value in terms.items():
-        value = bounded(into.get(key, ZERO) + factor * value)
+        value = bounded(into.get(key, ZERO) + (value if factor is ONE else factor * value))
         if isinstance(value, Symbolic) or value:
             into[key] = value
         else:

@@ -7,7 +7,7 @@ Zero is proved by eliminating atoms, highest first.
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
-from functools import reduce
+from functools import cache, reduce
 from hashlib import sha256
 from itertools import product
 from math import lcm, prod
@@ -80,11 +80,12 @@ class Atom:
 class Real(NotRational):
     """num / den in `atoms` (highest first), where den is nowhere zero. Comparisons are proved or raise `Undecided`."""
 
-    __slots__ = ("atoms", "den", "num", "scope")
+    __slots__ = ("atoms", "den", "enclosed", "num", "scope")
 
     def __init__(self, atoms: tuple[Atom, ...], num: fmpq_mpoly, den: fmpq_mpoly) -> None:
         self.atoms, self.num, self.den = atoms, num, den
         self.scope: Scope | None = atoms[0].scope
+        self.enclosed: tuple[int, arb] | None = None  # the latest ball, after its precision
 
     def __add__(self, other: Any) -> Any:
         return _operate(_sum, self, other)
@@ -173,7 +174,8 @@ class Real(NotRational):
 
     def ball(self) -> arb:
         bits = ctx.prec
-        for atom in lowest_first(self.atoms, skip=lambda atom: atom.precision >= bits):
+        stale = [atom for atom in self.atoms if atom.precision < bits]
+        for atom in stale and lowest_first(stale, skip=lambda atom: atom.precision >= bits):
             if atom.enclosure is None:
                 raise Undecided("a parameter has no single value")
             limits.spend(bits**2 >> 12)
@@ -182,15 +184,24 @@ class Real(NotRational):
                 raise TooLarge(f"the size of a number is past the limit of 2^{limits.NUMBER_BITS} either way")
             atom.ball, atom.precision = value, bits
         limits.spend((len(self.num) + len(self.den)) * (20 + len(self.atoms) * (2 + (bits**2 >> 20))))
-        balls = [atom.ball for atom in self.atoms]
-        num, den = (
-            sum(prod((b**k for b, k in zip(balls, powers) if k), start=arb(c)) for powers, c in poly.terms())
-            for poly in (self.num, self.den)
-        )
-        return num / den
+        if self.enclosed is None or self.enclosed[0] != bits:
+            value = _evaluated(self.num, self.atoms)
+            self.enclosed = bits, value if self.den.is_one() else value / _evaluated(self.den, self.atoms)
+        return self.enclosed[1]
 
 
 _OPERANDS = (fmpq, Real, int)
+
+
+def _evaluated(poly: fmpq_mpoly, atoms: Sequence[Atom]) -> arb:
+    total = arb()
+    for powers, coefficient in zip(poly.monoms(), poly.coeffs()):
+        term = arb(coefficient)
+        for atom, power in zip(atoms, powers):
+            if power:
+                term *= atom.ball**power
+        total += term
+    return total
 
 
 def lowest_first(atoms: Iterable[Atom], skip: Callable[[Atom], bool]) -> list[Atom]:
@@ -278,6 +289,8 @@ def _operate(operation: Callable[[Number, Number], Number], a: Real, b: Any) -> 
     if not isinstance(b, _OPERANDS):
         return NotImplemented
     if not isinstance(b, Real):
+        if b == (0 if operation is _sum else 1):
+            return a
         scaled = a.num + a.den * b if operation is _sum else a.num * b
         return ZERO if scaled.is_zero() else _limited(Real(a.atoms, scaled, a.den))
     atoms = _union([a.atoms, b.atoms])
@@ -324,6 +337,7 @@ def _horner(parts: Sequence[Number], at: Number) -> Number:
     return reduce(lambda value, part: _sum(_product(value, at), part), reversed(parts))
 
 
+@cache
 def _context(size: int) -> fmpq_mpoly_ctx:
     return fmpq_mpoly_ctx.get(("t", size), "lex")
 
