@@ -25,6 +25,7 @@ from ..numbers.recognise import NotFound, first_found, simplest
 from ..sdp.arithmetic import Array
 from ..sdp.program import METRIC, SIGN, Block
 from ..sdp.sdp import Sdp
+from ..sdp.simplex import vertex
 from .faces import Ranges, dual_face
 from .multipliers import Weights, upper_of, weighted_sum
 from .natural import natural_vectors, remoteness
@@ -39,8 +40,6 @@ _MOST_BITS = 40  # of a line's weight; a row that needs more is eliminated exact
 
 def vertex_proofs(sdp: Sdp, bound: Number, known: Proof) -> Iterator[Upper]:
     """From the program's constraints, each matrix at single vectors, and squares that are natural or in `known`."""
-    from scipy.optimize import linprog
-
     statement = sdp.program.statement
     vectors = [Vec(terms) for terms in natural_vectors(sdp.program)] + [u for _, u in known.squares]
     blocks = [part for block in sdp.program.blocks for part in at_vectors(block, known)]
@@ -54,7 +53,7 @@ def vertex_proofs(sdp: Sdp, bound: Number, known: Proof) -> Iterator[Upper]:
     prices = np.array([1.0 if b.key[0] == SIGN else 2 + remoteness(statement, b.key) for b in blocks])[places]
     costs, basis, last = prices, wide.program.basis, None
     for _ in range(_REWEIGHTINGS):
-        if (y := linprog(costs, A_eq=matrix, b_eq=target, method="highs-ds").x) is None:
+        if (y := vertex(costs, matrix, target)) is None:
             return
         costs = prices / (y + y[y > _NOISE].mean() / 10)
         rows = [wide.rows[k] for k in places[y > _NOISE]]
