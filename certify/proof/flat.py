@@ -24,6 +24,7 @@ from ..sdp.sdp import Sdp
 from .primal import PrimalRounder, accepted, witness_of
 
 _ROUNDS = 6  # of adding the rows that a placement violates
+_FIRST_GAP = 0.2  # of the value; from a much smaller one, becoming feasible takes three times as many steps
 _ALL_DIGITS = 1e-17
 
 
@@ -42,7 +43,7 @@ def placements(
     keys = {block.key for block in sdp.program.blocks}
     for done in range(_ROUNDS):
         F = np.array([scalars.get(key, 0.0) for key in sdp.columns]) / sdp.column_sizes
-        found = climb(sdp, start, F, scale / 100)
+        found = climb(sdp, start, F, scale * _FIRST_GAP)
         if not found:
             break
         more = pool.violated(sdp, found[-1].points @ found[-1].points.T, found[-1].F, keys, 4 * 2**done)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import warnings
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from functools import cache
@@ -41,7 +40,7 @@ class Doubles:
         return np.asarray(array, dtype=float)
 
     def zeros(self, *shape: int) -> Array:
-        return self.cast(np.zeros(shape))
+        return np.zeros(shape)
 
     def matmul(self, a: Array, b: Array) -> Array:
         return a @ b
@@ -50,9 +49,12 @@ class Doubles:
         return np.linalg.inv(a)
 
     def solver(self, matrix: Array) -> Callable[[Array], Array]:
-        with warnings.catch_warnings(action="ignore"):
-            factors = scipy.linalg.lu_factor(matrix, overwrite_a=True, check_finite=False)
-        return lambda b: scipy.linalg.lu_solve(factors, b, check_finite=False)
+        if not matrix.size:  # which LAPACK refuses
+            return np.copy
+        # On small matrices, the checks of `lu_factor` and `lu_solve` take longer than these calls.
+        lapack = scipy.linalg.lapack
+        factors, pivots, _ = lapack.dgetrf(matrix, overwrite_a=True)
+        return lambda b: lapack.dgetrs(factors, pivots, b)[0]
 
 
 class Multi(Doubles):
@@ -146,16 +148,16 @@ def floats(array: Array) -> Array:
 
 
 def transposed(array: Array) -> Array:
-    return np.swapaxes(array, -1, -2)
+    return array.swapaxes(-1, -2)
 
 
 def symmetric(array: Array) -> Array:
-    return (array + transposed(array)) / 2
+    return (array + array.swapaxes(-1, -2)) / 2
 
 
 def powers_of_two(sizes: Array) -> Array:
     """Scales near these sizes by which one can divide without rounding."""
-    return np.exp2(np.round(np.log2(np.where(sizes > 0, sizes, 1.0))))
+    return np.exp2(np.rint(np.log2(np.where(sizes > 0, sizes, 1.0))))
 
 
 def independent(columns: Array, given: Array | None = None, tolerance: float = 1e-10) -> list[int]:

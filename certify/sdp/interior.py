@@ -6,8 +6,8 @@ targets and step lengths need only doubles, whatever the precision of the residu
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -184,7 +184,7 @@ def _rescaled(point: Iterate) -> tuple[Iterate, list[Array]]:
         X = congruent(la, transposed(la.inverse(change)), pair.X)
         pairs.append(Pair(la.matmul(pair.R, change), X, congruent(la, change, pair.Z)))
         spectra.append(spectrum)
-    return replace(point, pairs=pairs), spectra
+    return Iterate(point.sdp, point.y, point.F, point.s, pairs), spectra
 
 
 class _Direction(NamedTuple):
@@ -198,18 +198,20 @@ class _Direction(NamedTuple):
 def _step(point: Iterate, spectra: list[Array], balanced: bool, careful: bool) -> Iterate:
     la, mu, cone = point.sdp.la, point.mu, point.cone
     s, y = floats(point.s), floats(point.y[cone])
-    diagonals = [spectrum[:, None, :] * np.eye(spectrum.shape[1]) for spectrum in spectra]
+    eyes = [np.eye(spectrum.shape[1]) for spectrum in spectra]
+    diagonals = [spectrum[:, None, :] * eye for spectrum, eye in zip(spectra, eyes)]
+    means = [(spectrum[:, :, None] + spectrum[:, None, :]) / 2 for spectrum in spectra]
     direction = _linearised(point, careful)
 
     def aim(share: float, centre: float, previous: _Direction | None, trust: float) -> tuple[_Direction, float, float]:
         """The direction towards complementarity `centre`, allowing for the second-order terms of `previous`."""
-        linear, wanted = centre - s * y, [centre * np.eye(D.shape[1]) - D * D for D in diagonals]
+        linear, wanted = centre - s * y, [centre * eye - D * D for eye, D in zip(eyes, diagonals)]
         if previous:
             linear -= trust * floats(previous.s) * floats(previous.y[cone])
             wanted = [w - trust * symmetric(floats(X) @ floats(Z)) for w, X, Z in zip(wanted, previous.X, previous.Z)]
-        d = direction(share, linear / y, [2 * w / (v[:, :, None] + v[:, None, :]) for w, v in zip(wanted, spectra)])
-        primal = min(_ratio(s, floats(d.s)), *map(_longest_diagonal, spectra, map(floats, d.X)))
-        dual = min(_ratio(y, floats(d.y[cone])), *map(_longest_diagonal, spectra, map(floats, d.Z)))
+        d = direction(share, linear / y, [w / mean for w, mean in zip(wanted, means)])
+        on_X, on_Z = zip(*map(_fastest_falls, spectra, d.X, d.Z))
+        primal, dual = _longest_step(s, d.s, on_X), _longest_step(y, d.y[cone], on_Z)
         return (d, min(primal, dual), min(primal, dual)) if balanced else (d, primal, dual)
 
     d, a, b = aim(1.0, 0.0, None, 0.0)
@@ -218,7 +220,7 @@ def _step(point: Iterate, spectra: list[Array], balanced: bool, careful: bool) -
     gap += sum(((D + a * floats(dX)) * (D + b * floats(dZ))).sum() for D, dX, dZ in zip(diagonals, d.X, d.Z))
     # Holding the gap back lets the residuals overtake it.
     behind = not balanced and mu > 2.0 ** (-0.6 * la.bits) and not (point.is_primal_interior and point.is_dual_interior)
-    sigma = float(np.clip((gap / (mu * point.order)) ** 3, 0.08 if behind else 1e-4, 1.0))
+    sigma = float(min(max((gap / (mu * point.order)) ** 3, 0.08 if behind else 1e-4), 1.0))
     share = max(1 - sigma, 0.1) if balanced else 1.0
     # After a very short predictor, its second-order terms would swamp the step.
     d, a, b = aim(share, sigma * mu, d, min(1.0, 10 * min(a, b)) ** 2)
@@ -278,13 +280,14 @@ def _hessian(la: Doubles, size: int, R: Array) -> Array:
     return products * (np.outer(twice, twice) / 2)
 
 
-def _ratio(values: Array, change: Array) -> float:
-    return float(1 / max(np.max(-change / values, initial=0.0), 1e-9))
-
-
-def _longest_diagonal(spectrum: Array, change: Array) -> float:
+def _fastest_falls(spectrum: Array, dX: Array, dZ: Array) -> Array:
+    """The least eigenvalue of each change, relative to the diagonal matrices that it changes."""
     root = np.sqrt(spectrum)
-    return float(1 / max(-np.linalg.eigvalsh(change / root[:, :, None] / root[:, None, :]).min(initial=0.0), 1e-9))
+    return np.linalg.eigvalsh(floats([dX, dZ]) / root[:, :, None] / root[:, None, :]).min(axis=(1, 2), initial=0.0)
+
+
+def _longest_step(values: Array, change: Array, falls: Iterable[float]) -> float:
+    return float(1 / -min((floats(change) / values).min(initial=0.0), *falls, -1e-9))
 
 
 def _is_definite(matrices: Array) -> bool:

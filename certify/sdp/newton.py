@@ -53,7 +53,7 @@ def factor(
 
 def _over_rows(sdp: Sdp, U: Array, V: Array, diagonal: Array, blocks: list[tuple[Array, Array]]) -> Solve:
     la = sdp.la
-    schur, ends = la.zeros(sdp.m, sdp.m), np.append(sdp.first_terms, len(U))
+    schur, ends = la.zeros(sdp.m, sdp.m), np.concatenate([sdp.first_terms, [len(U)]])
     # Each row is a few products u' G v, so A A* needs only the inner products of the u and the v.
     for start in range(0, sdp.m, _STRIP):
         stop = min(start + _STRIP, sdp.m)
@@ -64,11 +64,13 @@ def _over_rows(sdp: Sdp, U: Array, V: Array, diagonal: Array, blocks: list[tuple
         terms += with_U[high - low :] * with_V[: high - low]
         terms = np.add.reduceat(_sum_rows(terms, ends[start : stop + 1] - low), ends[:stop], axis=1) / 2
         schur[start:stop, :stop], schur[:start, start:stop] = terms, terms[:, :start].T
-    schur[np.diag_indices(sdp.m)] += diagonal
+    schur.flat[:: sdp.m + 1] += diagonal
     for rows, matrices in blocks:
         schur[rows[:, :, None], rows[:, None, :]] += matrices
+    if not sdp.idle.any():
+        return _saddle(sdp, schur, sdp.B)
     live = np.flatnonzero(~sdp.idle)
-    inner = _saddle(sdp, schur[np.ix_(live, live)] if len(live) < sdp.m else schur, sdp.B[live])
+    inner = _saddle(sdp, schur[np.ix_(live, live)], sdp.B[live])
 
     def solve(r: Array, h: Array) -> tuple[Array, Array]:
         dy = la.zeros(sdp.m)
@@ -80,7 +82,7 @@ def _over_rows(sdp: Sdp, U: Array, V: Array, diagonal: Array, blocks: list[tuple
 
 def _sum_rows(array: Array, ends: Array) -> Array:
     """Like reduceat, which is slow along the first axis."""
-    counts, total = np.diff(ends), array[ends[:-1]]
+    counts, total = ends[1:] - ends[:-1], array[ends[:-1]]
     for k in range(1, counts.max()):
         longer = counts > k
         total[slice(None) if longer.all() else longer] += array[ends[:-1][longer] + k]

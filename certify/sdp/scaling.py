@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
@@ -14,10 +14,12 @@ from ..kernel.forms import Form, Terms
 from ..kernel.numbers import Number
 from ..kernel.reals import Real
 from ..numbers.convert import enclosure
-from .arithmetic import LARGEST, powers_of_two
+from .arithmetic import LARGEST, Array, floats, powers_of_two
 from .interior import Iterate
 from .program import Program
 
+_RIDGE = 1e-11  # draws a size that nothing determines to 1
+_DENSE_WORK = 1e7  # multiplications; fewer take less time than the overhead of sparse matrices
 Monomial = tuple[float, tuple[Any, ...]]  # log2 of a coefficient, and the unknowns that it multiplies
 
 
@@ -34,13 +36,12 @@ def natural_sizes(program: Program) -> dict[Any, float]:
     if not entries:
         return {}
     rows, columns, signs = np.array(entries).T
-    matrix = scipy.sparse.csr_array((signs.astype(float), (rows, columns)), shape=(len(targets), len(unknowns)))
+    matrix, solve = _least_squares(rows, columns, signs, (len(targets), len(unknowns)))
     # A coefficient far from 1 is a unit where nothing contradicts it, and otherwise just a tiny term.
     weights = trust = 1 / (1 + np.abs(targets)) ** 2
     for _ in range(5):
         weighted = matrix.T * weights
-        normal = weighted @ matrix + 1e-11 * scipy.sparse.eye_array(len(unknowns))
-        logs = scipy.sparse.linalg.spsolve(normal.tocsc(), weighted @ targets)
+        logs = solve(weighted @ matrix, weighted @ targets)
         errors = np.abs(matrix @ logs - targets)
         if errors.max() < 4:
             break
@@ -48,6 +49,20 @@ def natural_sizes(program: Program) -> dict[Any, float]:
     if np.abs(logs).max() > math.log2(LARGEST):
         raise TooLarge("the size of a vector or a value is past the limit of 1e150 either way: rescale the problem")
     return dict(zip(unknowns, np.exp2(np.round(logs)).tolist()))
+
+
+def _least_squares(
+    rows: Array, columns: Array, signs: Array, shape: tuple[int, int]
+) -> tuple[Array, Callable[..., Array]]:
+    """The matrix with these entries, and a solver for its normal equations."""
+    if shape[0] * shape[1] ** 2 < _DENSE_WORK:
+        np.add.at(matrix := np.zeros(shape), (rows, columns), signs)
+        return matrix, lambda normal, right: np.linalg.solve(normal + _RIDGE * np.eye(shape[1]), right)
+    matrix, ridge = (
+        scipy.sparse.csr_array((floats(signs), (rows, columns)), shape),
+        _RIDGE * scipy.sparse.eye_array(shape[1]),
+    )
+    return matrix, lambda normal, right: scipy.sparse.linalg.spsolve((normal + ridge).tocsc(), right)
 
 
 def grown_sizes(point: Iterate) -> dict[Any, float]:

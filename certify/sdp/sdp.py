@@ -8,7 +8,6 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-import scipy
 
 from ..kernel.forms import Terms
 from ..kernel.numbers import ONE
@@ -22,16 +21,17 @@ _LEAST_SHIFT = 1e-9  # a scalar that moves the objective by less is taken not to
 
 def combinations(la: Doubles, weights: Sequence[Terms], rows: Array) -> Array:
     """The matrix whose row k is the sum of weights[k][i] * rows[i]."""
-    starts = np.cumsum([0, *map(len, weights)])
+    counts = np.array([len(terms) for terms in weights], dtype=int)
     sources = np.array([index for terms in weights for index in terms], dtype=int)
     values = la.numbers(c for terms in weights for c in terms.values())
-    sparse = scipy.sparse.csr_array((floats(values), sources, starts), shape=(len(weights), len(rows)))
-    if rows.dtype == object:
-        total = la.zeros(len(weights), rows.shape[1])
-        np.add.at(total, np.repeat(np.arange(len(weights)), np.diff(starts)), values[:, None] * rows[sources])
-    else:
-        total = sparse @ rows
-    return _without_noise(la, total, abs(sparse) @ np.abs(floats(rows)))
+    total, starts = la.zeros(len(weights), rows.shape[1]), np.cumsum(counts) - counts
+    sizes, magnitudes = np.zeros(total.shape), np.abs(floats(rows))
+    for k in range(counts.max(initial=0)):  # the k-th term of each row that has one
+        longer = np.flatnonzero(counts > k)
+        factors, at = values[starts[longer] + k, None], sources[starts[longer] + k]
+        total[longer] += factors * rows[at]
+        sizes[longer] += np.abs(floats(factors)) * magnitudes[at]
+    return _without_noise(la, total, sizes)
 
 
 def coordinates(la: Doubles, statement: Statement, free: Array) -> Array:
