@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -20,6 +21,8 @@ from .output import BAD_INPUT, FALSE, INTERRUPTED, PIPE_CLOSED, PROVED, UNDECIDE
 
 if TYPE_CHECKING:
     from ..run.sweeps.table import SweepTable
+
+_OBJECTS_BETWEEN_COLLECTIONS = 100_000  # at Python's 700, collecting takes a tenth of a short command
 
 
 def run(words: Sequence[str]) -> int:
@@ -59,6 +62,7 @@ def run(words: Sequence[str]) -> int:
 
 def main() -> int:
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     return run(sys.argv[1:])
 
 

@@ -72,10 +72,9 @@ def of_parameters(function: Any, given: Mapping[str, Any], used_elsewhere: Colle
         return []
     code, wanted = function.__code__, inspect.signature(function).parameters
     text = "".join(linecache.getlines(code.co_filename, function.__globals__))
-    if not (definition := _definition(code, text)):
+    if not (found := _computation(code, text)):
         return []
-    _WithoutPrinting().visit(definition)
-    read, assigned, title = names_in(definition, ast.Load), names_in(definition, ast.Store), function.__name__
+    (definition, read, assigned), title = found, function.__name__
     doubts: list[Doubt] = []
     for name in sorted(given.keys() - _OPTIONS_OF_A_SOLVE) if not _READS_ANY_VARIABLE.intersection(read) else ():
         holder = name if name in wanted or not definition.args.kwarg else definition.args.kwarg.arg
@@ -92,6 +91,15 @@ def of_parameters(function: Any, given: Mapping[str, Any], used_elsewhere: Colle
         elif not re.search(rf"\b{re.escape(name)}\b", text):
             doubts.append(functools.partial(str, f"{name}{hint} went into **{holder} of {title}, and may be unused"))
     return doubts
+
+
+@functools.lru_cache(maxsize=64)
+def _computation(code: CodeType, text: str) -> tuple[ast.FunctionDef | ast.Lambda, list[str], list[str]] | None:
+    """A function's definition without what it only prints, and the names that this reads and assigns."""
+    if not (definition := _definition(code, text)):
+        return None
+    _WithoutPrinting().visit(definition)
+    return definition, names_in(definition, ast.Load), names_in(definition, ast.Store)
 
 
 def _definition(code: CodeType, text: str) -> ast.FunctionDef | ast.Lambda | None:

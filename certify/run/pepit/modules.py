@@ -1,7 +1,9 @@
 """PEPit's modules, as a run sees them. The core is ours; all else is loaded from its source, edited or not."""
 
 import ast
+import functools
 import sys
+from collections.abc import Sequence
 from importlib.machinery import ModuleSpec
 from importlib.util import resolve_name
 from pathlib import Path
@@ -46,7 +48,7 @@ def fill(session: Session, module: ModuleType, spec: ModuleSpec) -> None:
     elif is_pepits and name in STEPS:
         variables[name] = STEPS[name]
     elif is_package and (is_pepits or is_example) and name != "wrappers":  # that one does more than import
-        _fill_lazily(session, module, python_tree(source))
+        _fill_lazily(session, module, _imports(source))
     else:
         session.execute(module, code_of(source, spec.origin))
     if spec.name == "PEPit.interpolators":
@@ -77,12 +79,16 @@ def _require_unpatched(spec: ModuleSpec) -> None:
                 raise InputError(f"{cls.__name__}.{name} was patched before the run: patch it inside, or subclass it")
 
 
-def _fill_lazily(session: Session, package: ModuleType, tree: ast.Module) -> None:
+@functools.lru_cache(maxsize=64)
+def _imports(source: bytes) -> Sequence[ast.ImportFrom]:
+    return [node for node in python_tree(source).body if isinstance(node, ast.ImportFrom)]
+
+
+def _fill_lazily(session: Session, package: ModuleType, imports: Sequence[ast.ImportFrom]) -> None:
     """PEPit's packages import all that they hold, CVXPY included. Here each name waits until it is used."""
     homes = {
         alias.asname or alias.name: (resolve_name("." * node.level + (node.module or ""), package.__name__), alias.name)
-        for node in tree.body
-        if isinstance(node, ast.ImportFrom)
+        for node in imports
         for alias in node.names
     }
 
