@@ -47,7 +47,7 @@ def test_robust_momentum_has_the_known_proof_for_all_parameters():
     ((weight, vector),) = proof.squares
     assert same(to_sympy(weight), (1 + rho) * (1 - (1 - rho) ** 2 / s**2) / (2 * rho))
     named = {statement.vectors[index]: to_sympy(c) for index, c in vector.terms.items()}
-    assert named == {"g_{t+1}": 1, "y_{t+1}": -low, "x_*": low}
+    assert named == {"f'(y_1)": 1, "y_1": -low, "x_star": low}
     assert content.floor is not None
 
 

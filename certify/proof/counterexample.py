@@ -53,15 +53,16 @@ def counterexample(original: Statement, pool: Pool, point: Iterate, claim: Numbe
             values = np.array([float(point.scalars.get(key, 0.0)) for key in wider.columns])
             above = [Placement(own, values / wider.column_sizes, point.value)]
         if above and (some := list(islice(_witnesses(original, wider, above, claim), _COMPARED))):
-            return min(some, key=witness_length)
+            return min(some, key=lambda witness: witness_length(original, witness))
         if (failures := failures + bool(above)) == _MOST_FAILURES:
             break
     raise NotFound(f"no instance above the claim is simpler than the worst case, in up to {most} dimensions")
 
 
-def witness_length(witness: Witness) -> int:
-    lists = [witness.weights, witness.scalars, *witness.vectors.values()]
-    return reading_length([(ONE, dict(enumerate(numbers))) for numbers in lists])
+def witness_length(statement: Statement, witness: Witness) -> int:
+    """Of its table, which has the iterates too: unlike denominators in the gradients make those long."""
+    rows = [dict(enumerate(witness.weights)), dict(enumerate(witness.scalars))]
+    return reading_length([(ONE, row) for row in (*rows, *Instance(statement, witness).coordinates.values())])
 
 
 def _multiple(x: float, width: float) -> Number:

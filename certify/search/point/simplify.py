@@ -164,7 +164,8 @@ def simple_counterexample(bounds: Bounds, claim: Number | None) -> Witness | Non
     )
     with bounds.trace.stage(Stage.COUNTEREXAMPLE) as report:
         found = counterexample(solves.statement, solves.pool, _nearby_instance(solves, claim), claim, most)
-        if len(found.weights) == len(witness.weights) and witness_length(found) >= witness_length(witness):
+        is_shorter = witness_length(solves.statement, found) < witness_length(solves.statement, witness)
+        if len(found.weights) == len(witness.weights) and not is_shorter:
             raise NotFound("no instance above the claim is simpler than the worst case")
         report(f"one in {len(found.weights)} dimensions")
         return found
