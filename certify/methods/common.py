@@ -50,7 +50,10 @@ def start_near_minimiser(pep: PEP, f: Function) -> tuple[Point, Point]:
 
 def gradient_contraction(mu: Number, L: Number, gamma: Number, n: int) -> Number:
     """The factor by which n gradient steps shrink a squared distance."""
-    return integer_power(larger((1 - gamma * mu) ** 2, (1 - gamma * L) ** 2), n)
+    flat, steep = (1 - gamma * mu) ** 2, (1 - gamma * L) ** 2
+    if is_zero(larger(flat, steep) - flat):
+        return integer_power(1 - gamma * mu, 2 * n)
+    return integer_power(1 - gamma * L, 2 * n)
 
 
 def nesterov_sequence(n: int) -> list[Number]:

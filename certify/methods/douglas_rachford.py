@@ -39,6 +39,6 @@ def problem(L: Number, alpha: Number, theta: Number, n: int, mu: Number | None =
     pep.set_performance_metric((w[-1] - v[-1]) ** 2)
     with where_known:
         if ascending(ZERO, theta, 2 * ONE):
-            reflection = larger((alpha * L - 1) / (alpha * L + 1), (1 - alpha * mu) / (1 + alpha * mu))
-            pep.closed_form = integer_power(1 - theta / 2 + theta / 2 * reflection, 2 * n)
+            delta = larger((alpha * L - 1) / (alpha * L + 1), (1 - alpha * mu) / (1 + alpha * mu))
+            pep.closed_form = integer_power(1 - theta / 2 + theta / 2 * delta, 2 * n)
     return pep

@@ -41,22 +41,21 @@ def problem(
         (x,) = iteration(L, length, mu).step(f, (x,))
     pep.set_performance_metric(f(x) - f(xs))
     with where_known:
-        ratio = _worst_ratio([L * length for length in steps], mu / L)
-        pep.closed_form = None if ratio is None else L / 2 * ratio
+        pep.closed_form = _worst_case(L, [L * length for length in steps], mu / L)
     return pep
 
 
-def _worst_ratio(steps: list[Number], q: Number) -> Number | None:
-    """The worst case for L = 1, over 1/2. A Huber function attains it for short steps, and a quadratic for long."""
+def _worst_case(L: Number, steps: list[Number], q: Number) -> Number | None:
+    """The steps are in units of 1/L. A Huber function attains it for short steps, and a quadratic for long."""
     h, n = steps[0], len(steps)
     short = all(ascending(ZERO, step, ONE) for step in steps)
     if short and is_zero(q):
-        return 1 / (2 * sum(steps, ZERO) + 1)
+        return L / (4 * sum(steps, ZERO) + 2)
     if not (ascending(ZERO, h) and all(is_zero(step - h) for step in steps)):
         return None
-    quadratic = integer_power(1 - h, 2 * n)
+    quadratic = L / 2 * integer_power(1 - h, 2 * n)
     if ascending(2 * ONE, h):
         return quadratic
     decay = integer_power(1 - q * h, 2 * n)
-    huber = 1 / (2 * n * h + 1) if is_zero(q) else q * decay / (1 - (1 - q) * decay)
+    huber = L / (4 * n * h + 2) if is_zero(q) else L / 2 * q * decay / (1 - (1 - q) * decay)
     return huber if short else larger(huber, quadratic)

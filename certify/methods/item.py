@@ -16,15 +16,15 @@ def problem(mu: Number, L: Number, n: int) -> PEP:
     f = smooth_function(pep, mu, L)
     xs, x = start_near_minimiser(pep, f)
     q, z = mu / L, x
-    weight: Number = ZERO
+    A: Number = ZERO
     for k in range(n):
-        earlier, root = weight, sqrt((1 + weight) * (1 + q * weight))
-        weight = ((1 + q) * earlier + 2 * (1 + root)) / (1 - q) ** 2
-        beta, delta = earlier / ((1 - q) * weight), (1 + root) / (1 + q + q * earlier)
+        earlier, r = A, sqrt((1 + A) * (1 + q * A))
+        A = ((1 + q) * earlier + 2 * (1 + r)) / (1 - q) ** 2
+        beta, delta = earlier / ((1 - q) * A), (1 + r) / (1 + q + q * earlier)
         y = (z + beta * (x - z)).named(f"y_{k}") if k else x
-        descent = f.gradient(y) / L
-        x, z = (y - descent).named(f"x_{k + 1}"), (z + delta * (q * (y - z) - descent)).named(f"z_{k + 1}")
+        g = f.gradient(y)
+        x, z = (y - g / L).named(f"x_{k + 1}"), (z + delta * (q * (y - z) - g / L)).named(f"z_{k + 1}")
     pep.set_performance_metric((z - xs) ** 2)
     with where_known:
-        pep.closed_form = 1 / (1 + q * weight)
+        pep.closed_form = 1 / (1 + q * A)
     return pep
