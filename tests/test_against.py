@@ -2,6 +2,8 @@
 
 import pytest
 
+import certify
+
 DESCENT = "gradient-descent L=1 gamma=1 n=3"
 RANGE = ["gradient-descent-contraction", "n=1", "gamma=1/L"]
 SCRIPT = """
@@ -17,7 +19,7 @@ problem.set_initial_condition((w - best) ** 2 <= radius)
 for _ in range(3):
     w = w - loss.gradient(w)
 problem.set_performance_metric(loss(w) - loss(best))
-print(problem.solve() * 2)
+print(problem.solve())
 """
 
 
@@ -68,6 +70,16 @@ def test_a_rate_is_about_the_step_that_it_was_found_for(command):
     command("lyapunov gradient-descent mu=0.1 L=1 gamma=1 -o saved.json")
     assert command("check saved.json --against gradient-descent mu=0.1 L=1 gamma=1").code == 0
     assert command("check saved.json --against gradient-descent mu=0.1 L=1 gamma=0.9").code == 1
+
+
+def test_a_plain_statement_with_a_linear_minimisation(command, tmp_path):
+    (tmp_path / "mine.py").write_text(
+        SCRIPT.replace("loss.gradient(w)", "linear_optimization_step(loss.gradient(w), loss)[0]").replace(
+            "radius = 1", "from PEPit.primitive_steps import linear_optimization_step\nradius = 1"
+        )
+    )
+    certify.prove("mine.py", readable=False).certificate.save("saved.json")
+    assert command("check saved.json --against mine.py").code == 0
 
 
 def test_a_target_that_cannot_run_is_bad_input(command):

@@ -7,10 +7,10 @@ import sys
 from pathlib import Path
 
 import pytest
-from latex_tools import Reading, compiled
+from latex_tools import compiled
+from program_reading import proof_reading
 
 from certify import Certificate, methods
-from certify.export.symbols import as_maths
 from certify.kernel.parser import parse
 
 GALLERY = Path(__file__).parent.parent / "proofs"
@@ -42,7 +42,8 @@ def test_the_gallery_has_a_refutation_a_range_and_a_rate():
 def test_a_stored_proof_is_the_export_of_its_certificate_and_reads_back_as_true(name):
     text, span = (GALLERY / f"{name}.tex").read_text(), stored(name).theorem.content.range
     assert text == stored(name).to_latex(), "run python proofs/make.py"
-    assert Reading(text, {as_maths(key): parse(value) for key, value in span.point.items()} if span else {}).is_true()
+    point = {key: parse(value) for key, value in span.point.items()} if span else None
+    assert proof_reading(stored(name), text, point).is_true()
 
 
 @pytest.mark.parametrize("name", NAMES)

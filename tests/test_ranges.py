@@ -1,6 +1,7 @@
 """Theorems over ranges of parameters, from the search to the kernel."""
 
 import json
+from pathlib import Path
 
 import pytest
 import sympy
@@ -257,7 +258,7 @@ def test_multipliers_on_the_command_line(command):
     line = "prove proximal-point n=1 --for gamma>0 --json --multiplier"
     assert command(line, "x_*, x_1=1").record["claim"] == "tight"
     ended = command(line, "x_7, x_1=1")
-    assert ended.code == 2 and "interpolation of f at x_*, x_1" in ended.err
+    assert ended.code == 2 and "interpolation of f at x_star, x_1" in ended.err
 
 
 @pytest.mark.parametrize(
@@ -296,3 +297,14 @@ def test_branch_on_a_symbol_is_decided_on_the_whole_range_or_refused():
     assert certify.prove(branching, 0, where=["L > 0", "k > 2"]).verdict == "tight"
     with pytest.raises(InputError, match="whole range"):
         certify.prove(branching, 0, where=["L > 0", "k > 0"])
+
+
+def test_a_results_multipliers_can_be_supplied_again():
+    target = f"{Path(__file__).parent / 'data' / 'theorems.py'}:nesterov_potential"
+    asked = {"where": ["k >= 0"], "c": 1, "claim": 0, "upper_only": True}
+    multipliers = certify.prove(target, **asked).multipliers
+    assert any("x_star" in key for key in multipliers)
+    assert certify.prove(target, multipliers=multipliers, **asked).verdict == "holds"
+    assert (
+        certify.prove(target, multipliers={key: 2 * x for key, x in multipliers.items()}, **asked).status == "unknown"
+    )

@@ -66,7 +66,7 @@ def _require(holds: bool, difference: str) -> None:
 
 def _steps(statement: Statement) -> list[str]:
     """A step that minimises a convex sum with a tilt says no more than its samples do, and need not be recorded."""
-    implied = [s for s in statement.steps if s.kind == "argmin" and s.start is None and is_convex(s, statement)]
+    implied = [s for s in statement.steps if s.kind == "argmin" and is_zero(s.pull) and is_convex(s, statement)]
     return [step.kind for step in statement.steps if step not in implied]
 
 
@@ -246,7 +246,7 @@ class Match:
     def upper(self, upper: Upper) -> Upper:
         return Upper(upper.bound, _in_order(self.metrics, upper.weights), self._proof(upper.proof))
 
-    def _key(self, rule: Rule, at: Sequence[int]) -> Key:
+    def key(self, rule: Rule, at: Sequence[int]) -> Key:
         if rule.source != "class":
             return self.rules[rule], ()
         name, places = self.samples[rule.owner]
@@ -261,7 +261,7 @@ class Match:
         return {self.free[key]: {self.free[k]: c for k, c in terms.items()} for key, terms in rows.items()}
 
     def _proof(self, proof: Proof) -> Proof:
-        multipliers = [Multiplier(*self._key(m.rule, m.at), m.weight) for m in proof.multipliers]
+        multipliers = [Multiplier(*self.key(m.rule, m.at), m.weight) for m in proof.multipliers]
         images = self._images() if proof.squares else {}
         squares = [(weight, Vec(combine(u.terms, images))) for weight, u in proof.squares]
         return Proof(multipliers, squares, None if proof.null is None else self._rows(proof.null))
@@ -283,7 +283,7 @@ class Match:
             witness,
             vectors={self.free[index]: u for index, u in witness.vectors.items()},
             scalars=_in_order(self.scalars, witness.scalars),
-            auxiliary={self._key(*key): values for key, values in witness.auxiliary.items()},
+            auxiliary={self.key(*key): values for key, values in witness.auxiliary.items()},
         )
 
 

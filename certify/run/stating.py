@@ -17,7 +17,7 @@ from ..kernel.statement import Statement
 from ..kernel.unroll import unroll
 from ..model.problem import PEP
 from ..numbers.recognise import NotFound
-from ..proof.matching import match
+from ..proof.matching import Match, match
 from .programs import Origin, capture, parts_of, programs_of, without_tex
 
 if TYPE_CHECKING:
@@ -34,7 +34,14 @@ class Source:
 
     def restated(self, content: Content, trace: Callable[[str], None]) -> Iterator[Content]:
         """The same evidence and claim with each program that unrolls to this statement, the best first."""
-        names = enter(content.range, Facts()) if content.range else {}
+        return self._restated(content, enter(content.range, Facts()) if content.range else {}, trace)
+
+    def renaming(self, statement: Statement, names: dict[str, Number]) -> Match | None:
+        """From the statement's names to those that its theorem will show."""
+        stated = next(self._restated(Content(statement), names, lambda line: None), None)
+        return match(statement, stated.statement) if stated else None
+
+    def _restated(self, content: Content, names: dict[str, Number], trace: Callable[[str], None]) -> Iterator[Content]:
         try:
             _require_spelling(content.statement)
             for found in programs_of(replace(self.origin, symbols=names)):

@@ -20,9 +20,11 @@ from ..model.problem import PEP
 from ..numbers import values
 from ..numbers.conditions import comparisons, separated
 from ..numbers.spelling import normalised
+from ..proof.matching import Match
 from ..proof.writer import write
 from ..result import Result
 from ..search import ranges
+from ..search.ranges.supplied import Supplied
 from . import watch
 from .attempt import Request, as_text, conclude, read_claim
 from .loader import turn
@@ -43,9 +45,8 @@ def prove_over_range(request: Request, rounded: dict[float, Number], add: Callab
     for _ in problems.one_by_one():
         problems.has_closed_form, trace = False, list[str]()
         with request.working("building the problem", trace) as options:
-            outcome = ranges.prove_over(
-                problems.build, conditions, options, symbols=problems.free, multipliers=request.multipliers
-            )
+            supplied = None if request.multipliers is None else Supplied(request.multipliers, problems.renaming)
+            outcome = ranges.prove_over(problems.build, conditions, options, problems.free, supplied)
             blank = request.blank(shown, trace, problems.has_closed_form)
             blank.where, blank.symbols = conditions, problems.symbols
             blank.rounded, blank.sources = as_text(rounded), problems.sources
@@ -157,6 +158,9 @@ class RangeProblems:
             return self._sources.get(True)
         self.build(enter(content.range, Facts()))
         return self._sources.get(False)
+
+    def renaming(self, statement: Statement, names: dict[str, Number]) -> Match | None:
+        return self._sources[True].renaming(statement, names) if True in self._sources else None
 
     def _problems(self, parameters: Mapping[str, Any], stand_in: float) -> list[StatementAndClaim]:
         found: list[StatementAndClaim] = []

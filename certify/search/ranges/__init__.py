@@ -5,7 +5,7 @@ test the claim at points -> face at a generic point -> proof and witness on it -
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from ...kernel import limits
 from ...kernel.certificate import Content, Upper
@@ -29,14 +29,18 @@ from .face import Face, FaceFinder
 from .lower import witnesses
 from .points import RangePoint
 from .refute import refutation
-from .supplied import checked
+from .supplied import Supplied, checked
 from .upper import Duals, candidates
 
 T = TypeVar("T")
 
 
 def prove_over(
-    build: Build, conditions: Sequence[str], options: Options, symbols: Sequence[str] = (), multipliers: Any = None
+    build: Build,
+    conditions: Sequence[str],
+    options: Options,
+    symbols: Sequence[str] = (),
+    multipliers: Supplied | None = None,
 ) -> Outcome:
     """`build` gives the statement and its claim for values of the names in the conditions, and of `symbols`."""
     require_solver(options)
@@ -48,7 +52,7 @@ def prove_over(
 
 
 class _RangeSearch:
-    def __init__(self, domain: Domain, options: Options, multipliers: Any) -> None:
+    def __init__(self, domain: Domain, options: Options, multipliers: Supplied | None) -> None:
         self.domain, self.options, self.multipliers = domain, options, multipliers
         self.trace, self.notes = Trace(options), list[str]()
         self.effort = Effort(options.progress, 0, options.named_solver)
@@ -69,7 +73,9 @@ class _RangeSearch:
         self.domain = self.domain.without_roots()
         statement, claim = self._symbolic()
         self.suspects += self.domain.doubtful_points()
-        upper = self._upper(statement, claim) if self.multipliers is None else self._supplied(statement, claim)
+        upper = (
+            self._supplied(statement, claim, self.multipliers) if self.multipliers else self._upper(statement, claim)
+        )
         if not _is_within(upper, claim):
             if claim is not None and self.witness:
                 is_nonnegative(claim - self.witness.bound)  # where this is in doubt, the claim may be false
@@ -122,9 +128,9 @@ class _RangeSearch:
             self.domain.samples[:0] = points
         return None
 
-    def _supplied(self, statement: Statement, claim: Number | None) -> Upper | None:
+    def _supplied(self, statement: Statement, claim: Number | None, multipliers: Supplied) -> Upper | None:
         try:
-            upper = checked(self.domain, statement, claim, self.multipliers)
+            upper = checked(self.domain, statement, claim, multipliers)
         except NotFound as reason:
             self.notes.append(str(reason))
             return None
