@@ -80,12 +80,13 @@ class Atom:
 class Real(NotRational):
     """num / den in `atoms` (highest first), where den is nowhere zero. Comparisons are proved or raise `Undecided`."""
 
-    __slots__ = ("atoms", "den", "enclosed", "num", "scope")
+    __slots__ = ("atoms", "den", "enclosed", "num", "reciprocal", "scope")
 
     def __init__(self, atoms: tuple[Atom, ...], num: fmpq_mpoly, den: fmpq_mpoly) -> None:
         self.atoms, self.num, self.den = atoms, num, den
         self.scope: Scope | None = atoms[0].scope
         self.enclosed: tuple[int, arb] | None = None  # the latest ball, after its precision
+        self.reciprocal: Number | None = None
 
     def __add__(self, other: Any) -> Any:
         return _operate(_sum, self, other)
@@ -152,6 +153,11 @@ class Real(NotRational):
         return self.sign() in (0, 1)
 
     def inverse(self) -> Number:
+        if self.reciprocal is None or self.scope:  # a range is asked each time whether a divisor is zero
+            self.reciprocal = self._inverse()
+        return self.reciprocal
+
+    def _inverse(self) -> Number:
         if _decided(self.sign(), self) == 0:
             raise InputError("division by zero")
         atoms, one = self.atoms, self.den**0
@@ -199,7 +205,7 @@ def _evaluated(poly: fmpq_mpoly, atoms: Sequence[Atom]) -> arb:
         term = arb(coefficient)
         for atom, power in zip(atoms, powers):
             if power:
-                term *= atom.ball**power
+                term *= atom.ball if power == 1 else atom.ball**power
         total += term
     return total
 
