@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import functools
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -38,7 +39,7 @@ class Reader(Loops):
         node, wanted = function.node, function.node.args
         if self.scope.depth > DEEPEST_CALL:
             raise Unknown("the calls are nested too deeply")
-        if any(isinstance(part, ast.Yield) for part in ast.walk(node)):
+        if _has(node, ast.Yield):
             raise Unknown("a generator is not read")
         names = [a.arg for a in (*wanted.posonlyargs, *wanted.args)]
         known = [*names, *(a.arg for a in wanted.kwonlyargs)]
@@ -86,7 +87,7 @@ class Reader(Loops):
                     left = self.statement(node)
             except Unknown as unknown:
                 self.forget(node, self.located(unknown, node))
-                left = ("return", unknown) if any(isinstance(x, ast.Return) for x in ast.walk(node)) else END
+                left = ("return", unknown) if _has(node, ast.Return) else END
             if left[0] != "end":
                 return left
         return END
@@ -212,4 +213,9 @@ class Reader(Loops):
 
 
 def _jumps(node: ast.AST) -> bool:
-    return any(isinstance(part, _JUMPS) for part in ast.walk(node))
+    return _has(node, _JUMPS)
+
+
+@functools.lru_cache(maxsize=256)
+def _has(node: ast.AST, kinds: type | tuple[type, ...]) -> bool:
+    return any(isinstance(part, kinds) for part in ast.walk(node))

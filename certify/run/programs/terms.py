@@ -4,10 +4,9 @@ from __future__ import annotations
 
 import ast
 import operator
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Any, Literal
 
 from flint import fmpq
@@ -15,6 +14,7 @@ from flint import fmpq
 from ...kernel.errors import CertifyError
 from ...kernel.numbers import Number
 from ...kernel.parser import parse
+from ...kernel.precision import cached
 
 # Variables with these roles are defined by one statement of the source. The others are sequences, or are given.
 SIMPLE = ("assigned", "argument", "result")
@@ -70,8 +70,17 @@ class Term:
     word: str
     parts: tuple[Any, ...] = ()
     kind: Kind = "number"
+    _inner: list[Term] = field(init=False, repr=False)
+    variables: set[Variable] = field(init=False, repr=False)  # at any depth
 
-    @cached_property
+    def __post_init__(self) -> None:
+        inner = [part for part in self.parts if isinstance(part, Term)]
+        variables = {self.parts[0]} if self.word == "at" else set()
+        for part in inner:
+            variables |= part.variables
+        vars(self).update(_inner=inner, variables=variables)
+
+    @cached
     def _key(self) -> tuple[Any, ...]:
         """Irrational and symbolic numbers are not compared, for that is slow and may be undecided."""
         is_hard = self.word == "exact" and not isinstance(self.parts[0], fmpq)
@@ -80,8 +89,12 @@ class Term:
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Term) and self._key == other._key
 
-    def __hash__(self) -> int:
+    @cached
+    def _hash(self) -> int:
         return hash(self._key)
+
+    def __hash__(self) -> int:
+        return self._hash
 
     def __add__(self, other: Term | int) -> Term:
         return operation("+", self, as_term(other))
@@ -105,10 +118,10 @@ class Term:
         return self.parts[0] if self.word == "at" else None
 
     def walk(self) -> Iterator[Term]:
-        yield self
-        for part in self.parts:
-            if isinstance(part, Term):
-                yield from part.walk()
+        pending = [self]
+        while pending:
+            yield (term := pending.pop())
+            pending += term._inner[::-1]
 
     def varies(self) -> bool:
         """Whether it depends on the pass of a loop."""
@@ -173,6 +186,8 @@ def _weights(term: Term, scale: int, found: dict[Term, int]) -> dict[Term, int]:
 
 def collected(term: Term) -> Term:
     """An index with its like terms collected: n - 1 + 1 is n."""
+    if term.word in ("at", "exact"):
+        return term
     total = ZERO
     for part, weight in sorted(_weights(term, 1, {}).items(), key=lambda item: (item[0] == ONE, item[1] < 0)):
         total = operation("+" if weight > 0 else "-", total, number(abs(weight)) * part)
@@ -185,9 +200,11 @@ def is_linear(term: Term) -> bool:
     return all(part == ONE or (part.kind == "number" and part.word == "at" and not part.parts[1:]) for part in parts)
 
 
-def rewritten(term: Term, rule: Callable[[Term], Term | None]) -> Term:
-    """Applies the rule from the leaves up."""
-    parts = tuple(rewritten(part, rule) if isinstance(part, Term) else part for part in term.parts)
+def rewritten(term: Term, rule: Callable[[Term], Term | None], only: Collection[Variable] | None = None) -> Term:
+    """Applies the rule from the leaves up. `only` holds the variables that it changes, if it changes nothing else."""
+    if only is not None and term.variables.isdisjoint(only):
+        return term
+    parts = tuple(rewritten(part, rule, only) if isinstance(part, Term) else part for part in term.parts)
     if any(map(operator.is_not, parts, term.parts)):
         term = term.variable(*parts[1:]) if term.word == "at" else Term(term.word, parts, term.kind)
         if term.word in ("+", "-") and is_linear(term):
@@ -196,7 +213,7 @@ def rewritten(term: Term, rule: Callable[[Term], Term | None]) -> Term:
 
 
 def replaced(term: Term, values: Mapping[Term, Term]) -> Term:
-    return rewritten(term, lambda part: values.get(part) if part.word == "at" else None)
+    return rewritten(term, lambda part: values.get(part) if part.word == "at" else None, [x.variable for x in values])
 
 
 def value_of(term: Term) -> Any:

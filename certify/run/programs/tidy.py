@@ -32,8 +32,9 @@ def tidied(lines: list[Line], drops_unused_subgradients: bool) -> list[Line]:
     _keep_only(lines, lambda line: line.formula.word != "keep")
     while _rename_one(lines) or _inline(lines) or _shift_one(lines) or _continue_one(lines):
         pass
-    needed = _needed_questions(lines)
-    _keep_only(lines, lambda line: line.formula.word != "ask" or line in needed)
+    if any(line.formula.word == "ask" for line in every(lines)):
+        needed = _needed_questions(lines)
+        _keep_only(lines, lambda line: line.formula.word != "ask" or line in needed)
     return _numbers_first(lines)
 
 
@@ -92,7 +93,10 @@ def _substitute(lines: list[Line], rules: dict[Variable, Callable[..., Term]]) -
         return rules[term.variable](*term.parts[1:]) if term.variable in rules else None
 
     for line in every(lines):
-        line.target, line.formula = line.target and rewritten(line.target, rule), rewritten(line.formula, rule)
+        line.target, line.formula = (
+            line.target and rewritten(line.target, rule, rules),
+            rewritten(line.formula, rule, rules),
+        )
     _keep_only(lines, lambda line: line.target != line.formula)
 
 
