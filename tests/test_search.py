@@ -1,6 +1,7 @@
 """The stages of the search: their trace, their reasons, and the route through a named solver."""
 
 import json
+from fractions import Fraction
 from pathlib import Path
 
 import pytest
@@ -181,3 +182,21 @@ def test_clarabel_alone_bounds_at_least_90_examples(own_steps):
         assert bool(own_steps) == any("built-in" in note for note in result.notes)
         alone += not own_steps
     assert alone >= 90
+
+
+def test_the_exact_value_is_given_up_early_where_the_data_rule_it_out(monkeypatch):
+    def most_bits():
+        problem, bits = PEP(), []
+        f = problem.declare_function(functions.SmoothConvexFunction, L=1)
+        xs, x = f.stationary_point(), problem.set_initial_point()
+        problem.set_initial_condition((x - xs) ** 2 <= 1)
+        for k in range(4):
+            x = x - Fraction(10**15 + 7**k, 10**15 + 37) * f.gradient(x)
+        problem.set_performance_metric(f(x) - f(xs))
+        monkeypatch.setattr(bounds.Bounds, "round_upper_exactly", lambda self: bits.append(self.solves.run.sdp.la.bits))
+        assert certify.prove(problem, readable=False, verbose=-1).status == "bounded"
+        return max(bits)
+
+    early = most_bits()
+    monkeypatch.setattr(policy, "MOST_LONG_NUMBERS", 4)
+    assert early == 512 < most_bits()

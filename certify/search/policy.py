@@ -48,6 +48,11 @@ ZERO_GOAL = 1e-40  # a value that is still unresolved here is taken to be zero, 
 ROUNDING_ROOM = 50  # a solve is this much more accurate than the width that is wanted of it
 SAME_VALUE = 10  # two values within this many errors of the solve cannot be told apart
 
+# Data that rule out an exact value, unless it does not depend on most of them.
+LONG_BITS = 40  # a number with more has 12 digits or more, like a float that was printed
+MOST_LONG_NUMBERS = 3  # a value is at least quadratic in each, and recognising it takes twice its own digits
+SHORT_VALUE_GOAL = 1e-40  # by this accuracy, a value that depends on one long number, as on a unit, has shown
+
 # Rows.
 MOST_ROUNDS = 14  # each adds twice as many rows for each sample, so by then all are in
 CHEAP_STEP = 0.006  # with all rows; below it, choosing rows does not pay

@@ -1,8 +1,11 @@
 """Rounds at one accuracy after another, until the options are met or the allowance of work is used up."""
 
+from flint import fmpq
+
 from ...kernel.certificate import Upper
 from ...kernel.numbers import Number
 from ...sdp.arithmetic import Doubles
+from ...sdp.program import data_of
 from .. import policy
 from ..outcome import Options
 from ..trace import Stage
@@ -102,8 +105,17 @@ class Refinement:
     def _is_done(self) -> bool:
         if self.options.upper_only:
             return not self._wants_better_upper()
-        is_exact_enough = self.bounds.has_exact_upper or not self._seeks_exact_value()
+        is_exact_enough = self.bounds.has_exact_upper or not self._seeks_exact_value() or self._is_value_too_long()
         return self.bounds.is_settled or (is_exact_enough and not self._wants_better_witness())
+
+    def _is_value_too_long(self) -> bool:
+        """Whether a short value would have shown by now, and one that is made of the data could not be recognised."""
+        solves = self.solves
+        is_claimed = self.claim is not None and solves.is_value(self.claim)
+        if self.options.exact or is_claimed or solves.run.accuracy() > policy.SHORT_VALUE_GOAL:
+            return False
+        long = {abs(x) for x in data_of(solves.statement) if isinstance(x, fmpq) and x.height_bits() > policy.LONG_BITS}
+        return len(long) > policy.MOST_LONG_NUMBERS or not solves.numbers.holds_data
 
     def _seeks_exact_value(self) -> bool:
         if self.options.exact:
