@@ -88,7 +88,7 @@ def resolvent():
 
 def relaxed():
     problem, a, xs, x = started(operators.LipschitzStronglyMonotoneOperatorCheap, mu=0.5, L=1)
-    with mock.patch("certify.search.point.with_named_members", lambda content, *_: content):
+    with mock.patch("certify.search.members.with_named_members", lambda content, *_: content):
         return proved(problem, (x - a.gradient(x) / 2 - xs) ** 2)
 
 

@@ -135,6 +135,11 @@ def realisable(statement: Statement, witness: Witness | None) -> bool | None:
         return None
 
 
+def is_real(statement: Statement, witness: Witness | None) -> bool:
+    """As `realisable`, for a witness that the kernel has accepted: its inequalities are not checked again."""
+    return witness is not None and Instance(statement, witness).is_realisable()
+
+
 def accepted(statement: Statement, witnesses: Iterable[Witness | None]) -> Witness:
     """The first realisable one, or else the first that the kernel accepts."""
     fallback = None

@@ -167,7 +167,7 @@ def conclude(outcome: Outcome, blank: Result, options: Options, source: Source |
 
 def _accepted_as_program(content: Content, source: Source, options: Options, notes: list[str]) -> Certificate | None:
     """None if no program was found of which the kernel says as much. The statement is then written out."""
-    from ..proof.primal import realisable
+    from ..proof.primal import is_real
 
     try:
         for restated in source.restated(content, options.trace):
@@ -175,9 +175,7 @@ def _accepted_as_program(content: Content, source: Source, options: Options, not
             certificate = _accepted(restated, refusals)
             if refusals or certificate is None:
                 options.trace(f"program: {refusals[0]}")
-            elif certificate.theorem.realisable or not (
-                content.witness and realisable(content.statement, content.witness)
-            ):
+            elif certificate.theorem.realisable or not is_real(content.statement, content.witness):
                 return certificate
     except Exception as fault:  # the proof does not depend on this, and must not be lost to it
         notes.append(

@@ -86,6 +86,7 @@ class Loader:
         self.cleanup = ExitStack()
         self._adopted: set[str] = set()  # packages that are the user's, even if they are installed
         self._locks = ModuleLocks()
+        self._finished: set[str] = set()  # PEPit's modules that have run to their end, and so need no lock
 
     def adopt(self, module: str) -> None:
         self._adopted |= {module.partition(".")[0]} - {"certify", "PEPit"}
@@ -162,6 +163,8 @@ class Loader:
         return self.modules[name] if name in self.modules and not _is_pepits(name) else self.load(name)
 
     def load(self, name: str) -> ModuleType:
+        if name in self._finished:
+            return self.modules[name]
         if parent := name.rpartition(".")[0]:
             self._package(parent)
         with self._locks.holding(name):
@@ -188,6 +191,8 @@ class Loader:
             raise
         if parent in self.modules:
             vars(self.modules[parent]).setdefault(child, module)
+        if _is_pepits(name) and (not parent or parent in self._finished):
+            self._finished.add(name)
         return module
 
     def execute(self, module: ModuleType, code: CodeType) -> None:

@@ -167,7 +167,7 @@ def independent(columns: Array, given: Array | None = None, tolerance: float = 1
     if given is not None and given.size:
         basis = np.linalg.qr(given)[0]
         columns = columns - basis @ (basis.T @ columns)
-    triangle, order = scipy.linalg.qr(columns, mode="r", pivoting=True, check_finite=False)
+    triangle, order = scipy.linalg.qr(columns, mode="raw", pivoting=True, check_finite=False)[1:]
     return list(order[: np.count_nonzero(np.abs(np.diag(triangle)) > tolerance)].tolist())
 
 

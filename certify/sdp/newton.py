@@ -84,8 +84,8 @@ def _sum_rows(array: Array, ends: Array) -> Array:
     """Like reduceat, which is slow along the first axis."""
     counts, total = ends[1:] - ends[:-1], array[ends[:-1]]
     for k in range(1, counts.max()):
-        longer = counts > k
-        total[slice(None) if longer.all() else longer] += array[ends[:-1][longer] + k]
+        longer = (counts > k).nonzero()[0]
+        total[slice(None) if len(longer) == len(counts) else longer] += array[ends[longer] + k]
     return total
 
 

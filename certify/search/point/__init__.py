@@ -15,14 +15,13 @@ from ...kernel.numbers import Number
 from ...kernel.statement import Statement
 from ...kernel.witness import Witness
 from ...proof.lifting import growing_witness
-from ...proof.primal import realisable
+from ...proof.primal import is_real
 from ...sdp.answer import Floats, floats_of
 from ...sdp.arithmetic import repeatably
 from ...sdp.effort import Effort
 from ...sdp.rows import Pool
 from .. import policy
 from ..floor import prove_floor
-from ..members import with_named_members
 from ..outcome import BUILT_IN, Options, Outcome
 from ..trace import Stage, Trace
 from . import advice
@@ -75,7 +74,7 @@ class _Search:
         self.effort.stays_in_doubles = False
         if solves.seems_unbounded and (witness := self._growing_witness()):
             content = self._with_members(Content(self.statement, witness=witness, claim=self.claim))
-            if not realisable(self.statement, content.witness):
+            if not is_real(self.statement, content.witness):
                 self.notes.append(advice.UNBOUNDED_RELAXATION)
             return self._finished(content)
         if solves.lemmas.contradiction:
@@ -123,7 +122,11 @@ class _Search:
         return replace(content, floor=prove_floor(self.statement, self._short_upper, self.trace, self.notes))
 
     def _with_members(self, content: Content) -> Content:
-        return content if self.options.upper_only else with_named_members(content, self.solves.sizes, self.trace)
+        if self.options.upper_only:
+            return content
+        from ..members import with_named_members
+
+        return with_named_members(content, self.solves.sizes, self.trace)
 
     def _short_upper(self, problem: Statement) -> Upper | None:
         inner = _Search(Pool(problem), None, replace(self.options, upper_only=True, exact=False, digits=None))

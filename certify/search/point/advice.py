@@ -1,6 +1,6 @@
 """What to tell the user when a search at a point falls short: the reason from its trace, and what to try."""
 
-from ...proof.primal import realisable
+from ...proof.primal import is_real
 from ...sdp.effort import Effort
 from .. import policy
 from ..outcome import Options
@@ -34,7 +34,7 @@ def on_open_claim(bounds: Bounds, options: Options) -> str:
         return ""  # there is a note on that already
     if options.upper_only:
         return "the claim is below the upper bound, which is rounded up: leave out --upper-only to judge it"
-    if bounds.width() < policy.POOR_WIDTH and not realisable(bounds.solves.statement, bounds.witness):
+    if bounds.width() < policy.POOR_WIDTH and not is_real(bounds.solves.statement, bounds.witness):
         return "the inequalities allow more than the claim, but no member that was tried does: try a class with more"
     why = bounds.trace.reason(Stage.EXACT_UPPER, Stage.EXACT_WITNESS, Stage.DIGITS)
     why = why or "by default, it is not sought in a problem of this size"
