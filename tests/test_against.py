@@ -28,7 +28,7 @@ print(problem.solve())
     [
         (DESCENT, None),
         ("gradient-descent L=1 gamma=1 n=4", "samples is [5] against [6]"),
-        ("gradient-descent L=1 gamma=1+1e-40 n=3", "x_1, at which f is asked, differs"),
+        ("gradient-descent L=1 gamma=1+1e-40 n=3", "the sample of f at x_1 differs"),
         ("gradient-descent L=2 gamma=1 n=3", "parameter L of f differs"),
         ("proximal-point gamma=1 n=3", "against"),
         ("mine.py", None),

@@ -48,12 +48,12 @@ def match(first: Statement, second: Statement, in_any_order: bool = False) -> Ma
     }
     for what, count in counts.items():
         _require(count(first) == count(second), f"the number of {what} is {count(first)} against {count(second)}")
-    starts, permuted, failures = _starts(first), _PERMUTED * in_any_order, []
-    for head in permutations(starts[:permuted]):
+    failures = []
+    for starts in _orders(first, second) if in_any_order else [_starts(first)]:
         with working_precision(_BITS):
             matcher = _Matcher(first, second)
             try:
-                return matcher.result([*head, *starts[permuted:]])
+                return matcher.result(starts)
             except NotFound as difference:
                 failures.append((matcher.agreements, difference))
     raise max(failures, key=lambda failure: failure[0])[1]
@@ -93,6 +93,28 @@ def _starts(statement: Statement) -> list[int]:
     """The other free vectors, such as a solution and the first iterate."""
     calls = _oracle_calls(statement)
     return [index for index in statement.free if index not in calls]
+
+
+def _orders(first: Statement, second: Statement) -> Iterator[list[int]]:
+    """Of the first's starts. The last has all its free vectors, each where the second has one of its role."""
+    starts = _starts(first)
+    yield from ([*head, *starts[_PERMUTED:]] for head in permutations(starts[:_PERMUTED]))
+    ours, theirs = _roles(first), _roles(second)
+    alike = {role: iter([index for index in ours if ours[index] == role]) for role in theirs.values()}
+    yield [next(alike[role], -1) for role in theirs.values()]
+
+
+def _roles(statement: Statement) -> dict[int, tuple[tuple[int, int], ...]]:
+    """For each free vector, the functions whose points or answers depend on it, and whether a hypothesis does."""
+    parts = statement.forward({index: {index: ONE} for index in statement.free})
+    products = [each for h in statement.hypotheses for row in h.matrix for form in row for each in form.products]
+    assumed = {index for _, u, v in products for index in (*combine(u.terms, parts), *combine(v.terms, parts))}
+    places = {index: [(-1, -1)] * (index in assumed) for index in statement.free}
+    for k, function in enumerate(statement.functions):
+        for slot, vector in (pair for sample in function.samples for pair in enumerate(sample.vectors)):
+            for index in parts[vector]:
+                places[index].append((k, slot))
+    return {index: tuple(sorted(found)) for index, found in places.items()}
 
 
 class _Values:
@@ -154,7 +176,7 @@ class _Matcher:
 
     def result(self, starts: Sequence[int]) -> Match:
         first, second, found = self.one.statement, self.other.statement, self.found
-        self._match_vectors(iter(starts))
+        self._match_vectors(starts)
         for ours, theirs in zip(first.functions, second.functions):
             self._match_function(ours, theirs)
         unmatched = [k for k in range(len(first.scalars)) if k not in found.scalars]
@@ -171,10 +193,11 @@ class _Matcher:
         _require(self.same(*forms), "the potential or its floor differs")
         return found
 
-    def _match_vectors(self, starts: Iterator[int]) -> None:
+    def _match_vectors(self, order: Sequence[int]) -> None:
         """An oracle's answer is known by its point. The other free vectors are taken in the given order."""
         first, second = self.one.statement, self.other.statement
-        our_calls, their_calls = _oracle_calls(first), _oracle_calls(second)
+        our_calls, their_calls = (_oracle_calls(s) if len(order) < len(s.free) else {} for s in (first, second))
+        starts = iter(order)
         answers: list[dict[int, list[Any]]] = [{} for _ in first.functions]
         for index, (k, sample) in our_calls.items():
             answers[k][index] = self.one.sample(sample)[:1]

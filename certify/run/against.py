@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from ..kernel.certificate import Content
+from ..kernel.classes import Kind
 from ..kernel.errors import InputError
-from ..kernel.numbers import Number, is_nonnegative, is_positive
+from ..kernel.numbers import ONE, Number, is_nonnegative, is_positive
 from ..kernel.parser import parse
 from ..kernel.ranges import Condition, Range
+from ..kernel.rules import Sample
 from ..kernel.statement import Statement
 from ..methods.iteration import Iteration
 from ..model.build import Model
@@ -42,11 +45,37 @@ def first_difference(content: Content, request: Request) -> str | None:
     # The difference that is told is from the problem that is nearest in size.
     for statement in sorted(statements, key=lambda other: -abs(len(other.free) - len(content.statement.free))):
         try:
-            match(content.statement, statement, in_any_order=True)
+            match(_without_idle_samples(content.statement), _without_idle_samples(statement), in_any_order=True)
             return None
         except NotFound as difference:
             differences.append(str(difference))
     return differences[-1]
+
+
+def _without_idle_samples(statement: Statement) -> Statement:
+    """A second subgradient at a point, if nothing uses it, may be taken to be the first. The problem stays the same."""
+    forms = [*statement.metrics, *(form for h in statement.hypotheses for row in h.matrix for form in row)]
+    used = {index for form in forms for _, u, v in form.products for index in (*u.terms, *v.terms)}
+    used |= {index for pivot, terms in statement.definitions.items() for index in (pivot, *terms)}
+    used |= {index for step in statement.steps for u in (step.start, *step.directions) if u for index in u.terms}
+    used |= {x for f in statement.functions for _, kind, x in f.kind.arguments() if kind is Kind.VECTOR}
+    mentions = Counter(index for f in statement.functions for sample in f.samples for index in sample.vectors)
+    cited = {(k, place) for step in statement.steps for _, k, place in step.terms}
+    definitions, functions, places = dict(statement.definitions), [], {}
+    for k, function in enumerate(statement.functions):
+        kept: list[Sample] = []
+        for place, sample in enumerate(function.samples):
+            point, *answers = sample.vectors
+            first = next((a for a in kept if (a.vectors[0], a.value) == (point, sample.value)), None)
+            is_idle = len(answers) == mentions[answers[0]] == 1 and answers[0] not in used and (k, place) not in cited
+            if first and is_idle and first.vectors[1] < answers[0] and not statement.recurrence:
+                definitions[answers[0]] = {first.vectors[1]: ONE}
+            else:
+                places[k, place] = len(kept)
+                kept.append(sample)
+        functions.append(replace(function, samples=kept))
+    steps = [replace(step, terms=[(c, k, places[k, j]) for c, k, j in step.terms]) for step in statement.steps]
+    return replace(statement, definitions=dict(sorted(definitions.items())), functions=functions, steps=steps)
 
 
 def _at_point(stated: Statement, request: Request) -> list[Statement]:
