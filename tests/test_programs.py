@@ -3,6 +3,7 @@
 import ast
 import json
 import re
+import textwrap
 from pathlib import Path
 
 import pytest
@@ -167,7 +168,7 @@ def test_a_symbolic_parameter_is_used_and_not_defined(monkeypatch):
     certify.prove("proximal-gradient", L=1, gamma=1, n=1, where="0 < mu < 1", upper_only=True)
     symbolic = [lines for lines in found if not any(line.startswith("mu =") for line in lines)]
     assert "f = SmoothStronglyConvexFunction(mu=mu, L=L)" in symbolic[0]
-    assert symbolic[0][-1] == "claim(((1 - gamma*mu)^2)^n)"
+    assert symbolic[0][-1] == "claim((1 - gamma*mu)^(2*n))"
 
 
 def test_a_given_value_replaces_that_of_the_script(tmp_path):
@@ -347,3 +348,60 @@ def test_earlier_cells_are_read(tmp_path):
     exec(cells[0] + cells[2], variables)  # noqa: S102
     exec(compile(cells[-1], last, "exec"), variables)  # noqa: S102
     assert has_loop(first_match(*variables["found"][0][0]).lines)
+
+
+DESCENT = START + "for k in range(n):\n    x = x - h * f.gradient(x)\n" + END
+
+
+def function_with(signature, first_line):
+    return f"def descent({signature}):\n" + textwrap.indent(f"{first_line}\n{DESCENT}", "    ")
+
+
+@pytest.mark.parametrize(
+    "script",
+    [f"h, n = 1, 2\n{DESCENT}h = 0.5\n{DESCENT}", function_with("h, n=2", "") + "descent(1)\ndescent(0.5)\n"],
+    ids=["flat", "calls"],
+)
+def test_a_later_problem_leaves_the_program_alone(script, tmp_path):
+    (tmp_path / "script.py").write_text(IMPORTS + script)
+    first, second = (first_match(*solved).lines for solved in solves_of(tmp_path / "script.py", {})[0])
+    assert "h = 1" in first and "h = 0.5" in second
+
+
+@pytest.mark.parametrize(
+    ("signature", "change", "expected"),
+    [
+        ("h=3, L=2, n=2", "h = min(h, 1 / L)", {"h = 3", "h_b = min(h, 1/L)"}),
+        ("h=1, L=2, n=2", "h /= L", {"h = 1", "h_b = h/L"}),
+        ("h=None, L=2, n=2", "if h is None: h = 1 / L", {"h = 1/L"}),
+        ("h=1, n=2", "n = n + 1", {"n = 2", "n_b = n + 1"}),
+        ("L=2, n=2", "h = 1; h = h / L", {"h = 1/L"}),
+        ("n=2", "h = round(3.2); h = min(h, 0.5)", {"h = 0.5"}),
+    ],
+)
+def test_a_reassigned_variable_shows_only_values_that_it_had(signature, change, expected, tmp_path):
+    (tmp_path / "script.py").write_text(IMPORTS + function_with(signature, change))
+    assert expected <= {*program_of(f"{tmp_path / 'script.py'}:descent").lines}
+
+
+def test_a_reassigned_argument_is_read_from_the_caller(tmp_path):
+    script = function_with("h=5, L=2, n=2", "h = min(h, 1 / L)") + "step = 3\ndescent(step)\n"
+    assert {"step = 3", "h = min(step, 1/2)"} <= {*lines_of(script, tmp_path)}
+
+
+@pytest.mark.parametrize("items", ["({})", "[{}]", "tuple({})"])
+def test_unpacked_items_have_their_own_names(items, tmp_path):
+    points = items.format("problem.set_initial_point() for _ in range(2)")
+    loop = f"u, v = {points}\nfor k in range(2):\n    x = x - f.gradient(x) + u - v\n"
+    assert "  x[k + 1] = x[k] - grad(f, x[k]) + u - v" in lines_of(START + loop + END, tmp_path)
+
+
+def test_a_potential_takes_the_index_of_its_weights(tmp_path):
+    script = START + "k = 1e5\nV = lambda k, x: k * (f(x) - f(xs)) + (x - xs) ** 2\nx1 = x - f.gradient(x)\n"
+    lines = lines_of(script + END.replace("f(x) - f(xs)", "V(k + 1, x1) - V(k, x)"), tmp_path)
+    assert lines[-1] == "metric(V[k + 1] - V[k])"
+
+
+def test_a_variable_keeps_what_a_library_gave(tmp_path):
+    loop = "h = np.linspace(1, 2, 3)\nfor a, b in zip(h, [1, 2, 3]):\n    x = x - a / b * f.gradient(x)\n"
+    assert "h = [1, 1.5, 2]" in lines_of(START + loop + END, tmp_path)

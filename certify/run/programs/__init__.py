@@ -150,7 +150,16 @@ def _entry(
         return node, Scope(code.co_filename, frame.variables, frame=frame)
     scope = Scope(code.co_filename, frame.variables, reader.lift.module(code.co_filename, frame.module), frame=frame)
     is_target = code.co_name == getattr(origin.function, "__name__", None)
+    wanted = inspect.signature(origin.function).parameters.values() if is_target else ()
+    defaults = {x.name: x.default for x in wanted if x.default is not x.empty}
     for name in inspect.getargs(code).args:
-        known = is_target and name in given
-        scope.variables[name] = given[name] if known else reader.lift(frame.variables.get(name), name)
+        if is_target and name in given:
+            scope.variables[name] = given[name]
+        elif name not in frame.last_assigned:
+            scope.variables[name] = reader.lift(frame.variables.get(name), name)
+        elif name in defaults:
+            scope.variables[name] = reader.lift(defaults[name], name)
+        else:  # only the caller knows what it was
+            scope.variables[name] = Unknown(f"the argument {name} is assigned before the solve")
+            scope.changing |= {name}
     return node, scope

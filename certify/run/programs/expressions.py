@@ -181,7 +181,7 @@ class Expressions:
                 is_doubted = is_unread(value) or (
                     self.trusts_no_list and isinstance(value, Items) and (value.is_table or not value.member)
                 )
-                if is_doubted and scope.frame and name in scope.frame.variables and name not in scope.changing:
+                if is_doubted and scope.frame and scope.is_final(name):
                     found = self.lift(scope.frame.variables[name], name)
                     scope.variables[name] = value if is_unread(found) else found
                 return scope.variables[name]

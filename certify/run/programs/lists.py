@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ast
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -28,6 +29,7 @@ class Items:
     depth: int = UNNAMED  # of the call whose name it has
     is_array: bool = False
     member: Any = None  # the variable that a comprehension has made for its items, or that holds a matrix
+    loop: ast.AST | None = None  # of the comprehension that has made it
 
     @classmethod
     def of(cls, draft: Draft, values: Iterable[Any]) -> Items:

@@ -76,7 +76,7 @@ class Loops(Expressions):
             _, results = self.loop(clause, clause.target, items, one)
         if isinstance(results, Items):
             found = results.view(results.length, lambda get, k: get(k)[0])
-            found.first, item = results.first, found.get(Variable("number", "counter")())
+            found.first, found.loop, item = results.first, clause, found.get(Variable("number", "counter")())
             found.member = item if isinstance(item, Term) and item.variable else None
             return found
         return Items.of(self.draft, [value for group in results for value in unpacked(group)])

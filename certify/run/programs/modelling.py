@@ -71,6 +71,8 @@ class Modelling:
         )
 
     def PEP(self) -> Instance:
+        if any(line.formula.word == "solved" for line in self._draft.blocks[0]):
+            raise Unknown("this is a later problem")
         self._draft.keep_only_numbers()  # the rest belongs to an earlier problem
         self.problem = Instance()
         return self.problem

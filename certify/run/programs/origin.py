@@ -35,6 +35,17 @@ class Frame:
     variables: Mapping[str, Any]
     module: Mapping[str, Any]
 
+    @functools.cached_property
+    def last_assigned(self) -> dict[str, tuple[int, int]]:
+        """For each variable, the line and column of its last assignment up to this line."""
+        found, nodes = dict[str, tuple[int, int]](), [*ast.iter_child_nodes(definition(self.code, self.module))]
+        for node in nodes:
+            if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store) and 0 < node.lineno <= self.line:
+                found[node.id] = max(found.get(node.id, (0, 0)), (node.lineno, node.col_offset))
+            elif not isinstance(node, (ast.FunctionDef, ast.ClassDef, ast.comprehension)):
+                nodes += ast.iter_child_nodes(node)
+        return found
+
 
 @dataclass(frozen=True)
 class Origin:

@@ -92,16 +92,22 @@ def _index(pairs: dict[Variable, Variable], lines: list[Line], formulas: dict[Va
     is_named = min(old.depth, new.depth) < 0 or (counted and given_index(old) and given_index(new))
     if not is_named and (_stem(old) != _stem(new) or len(_stem(old)) > len("Lyap")):
         old.name = new.name = "V"
+    named = (x.variable.name for x in formulas[old].walk() if x.variable)
+    letter = next((name for name in named if name in ("k", "n", "t", "i")), "")
     if counted:  # the potential takes the user's indices, if those leave no doubt
         indices = [(given_index(a), given_index(b)) for a, b in counted]
-        if not is_named and all(i and j and collected(j - i) == number(1) for i, j in indices):
+        k = _step_index(lines, letter) if letter else ZERO
+        used = [x for v in (new, *_variables(new(), formulas)) if v.kind != "vector" for x in formulas[v].walk()]
+        if not is_named and k != ZERO and k + 1 in used:  # its weights say which step it is
+            old.name = new.name = _stem(old)
+            old.index, new.index = k, k + 1
+        elif not is_named and all(i and j and collected(j - i) == number(1) for i, j in indices):
             old.name = new.name = _stem(old)
             old.index, new.index = next((pair for pair in indices if pair[0] == ZERO), indices[0])
         elif not is_named:
             old.role = new.role = "result"
         return
-    named = (x.variable.name for x in formulas[old].walk() if x.variable)
-    k = _step_index(lines, next((name for name in named if name in ("k", "n", "t", "i")), "k"))
+    k = _step_index(lines, letter or "k")
     for last in (b for b in pairs.values() if b not in pairs):  # of a chain such as x_prev, x, x_new
         chain = [last]
         while before := [a for a, b in pairs.items() if b is chain[-1]]:

@@ -35,6 +35,13 @@ class Scope:
     frame: Frame | None = None
     variables: dict[str, Any] = field(default_factory=dict)
     changing: frozenset[str] = frozenset()  # whose value at the solve is not their value here
+    position: tuple[int, int] = (0, 0)  # the line and column of the statement that is being read
+
+    def is_final(self, name: str) -> bool:
+        """Whether the run has kept the value that this variable has here."""
+        if not self.frame or name not in self.frame.variables or name in self.changing:
+            return False
+        return name not in self.frame.last_assigned or self.frame.last_assigned[name] < self.position
 
 
 @dataclass(frozen=True)

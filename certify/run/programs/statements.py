@@ -77,6 +77,7 @@ class Reader(Loops):
 
     def block(self, nodes: list[ast.stmt]) -> Exit:
         for k, node in enumerate(nodes):
+            self.scope.position = node.lineno, node.col_offset
             try:
                 if isinstance(node, ast.If) and not self._leads_to_solve(node):
                     test = self.value(node.test)
@@ -189,6 +190,10 @@ class Reader(Loops):
                 self.scope.variables[name] = value = self.bound(value, name)
                 self.scope.changing |= {name} if self.solved is not None else set()
             case ast.Tuple(targets) | ast.List(targets):
+                if isinstance(value, Items) and value.loop and not any(isinstance(x, ast.Starred) for x in targets):
+                    unnamed = self.located(Unknown("each item needs a name of its own"), target)
+                    unnamed.loop = value.loop
+                    self.draft.add(None, lost(unnamed))
                 values = [value] * len(targets) if isinstance(value, Unknown) else unpacked(value)
                 for k in (k for k, part in enumerate(targets) if isinstance(part, ast.Starred)):
                     rest = slice(k, len(values) - len(targets) + k + 1)

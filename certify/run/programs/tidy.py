@@ -158,6 +158,13 @@ def _inline(lines: list[Line]) -> bool:
     counts = {part.variable for term in terms if term.word == "through" for part in term.walk()}
     claims = [term.parts[0] for term in terms if term.word == "claim"]
     claimed = {x.variable for c in claims for x in c.walk() if x.variable and (x is c or x.variable.role == "argument")}
+    revised = {
+        v
+        for x in lines
+        if x.target and not x.target.parts[1:]
+        for v in _mentions(x)
+        if v.name == x.target.variable.name
+    }
     for variable, (line, *others) in _definitions(lines).items():
         if others or not line.target or variable.role not in SIMPLE or is_free(variable):
             continue
@@ -165,6 +172,7 @@ def _inline(lines: list[Line]) -> bool:
         if variable.kind == "number":
             is_minor = (variable.role == "argument" and size <= SHORT_FORMULA) or (is_once and variable in claimed)
             is_minor |= is_once and (not variable.name or (variable.depth > 0 and bool(line.target.parts[1:])))
+            is_minor |= is_once and variable in revised and size <= SHORT_FORMULA  # as in h = 1; h = h/L
             is_minor &= not (variable in counts and line.formula.word == "exact")
         else:
             is_minor = is_once and variable.depth > 0 and variable not in points and variable.role != "result"
