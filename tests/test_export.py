@@ -253,7 +253,7 @@ def test_three_gradient_steps_need_no_denominator_of_more_than_three_digits():
 def test_only_a_recurrence_has_a_rate_and_its_theorem_ends_with_it():
     theorem = latex("momentum").partition(r"\end{theorem}")[0]
     assert theorem.endswith("a linear rate of $\\tau$.\n") and r"V_{k} \le \tau^{k} V_{0}" in theorem
-    assert r"V \ge c_{5} \lVert z_{1} - x_{\star} \rVert^{2}" in theorem
+    assert r"V_{k} \ge c_{5} \lVert z_{1} - x_{\star} \rVert^{2}" in theorem
     assert "rate" not in latex("composite")
 
 
@@ -264,12 +264,12 @@ def stored(name):
 def test_a_floor_is_not_claimed_for_the_last_state_of_a_run():
     # Here the floor fails in the state after a step, from which no further step can be taken.
     for text in (stored("floor_last_state").to_latex(), stored("floor_last_state").to_markdown()):
-        sentences = [part for part in re.split(r"\.\s", text) if r"V \ge" in part or "on $V$ is" in part]
+        sentences = [part for part in re.split(r"\.\s", text) if r"V_{k} \ge" in part or "on $V_{k}$ is" in part]
         assert len(sentences) == 2 and all("step is taken" in sentence for sentence in sentences)
 
 
 def test_a_floor_is_stated_without_a_rate():
-    assert r"V \ge c_{5}" in changed("momentum", upper=None, claim=None).to_latex().partition(r"\end{theorem}")[0]
+    assert r"V_{k} \ge c_{5}" in changed("momentum", upper=None, claim=None).to_latex().partition(r"\end{theorem}")[0]
 
 
 def test_an_invisible_parameter_gets_a_symbol_and_its_name_is_spelt_out():
@@ -296,7 +296,7 @@ def test_a_proximal_point_that_may_not_be_the_only_one_is_not_called_the_prox():
 
 def test_a_floor_that_was_not_proved_is_not_stated():
     text = changed("momentum", floor=None).to_latex()
-    assert r"V \ge" not in text and "lower bound" not in text
+    assert r"V_{k} \ge" not in text and "lower bound" not in text
 
 
 @pytest.mark.parametrize(

@@ -212,7 +212,36 @@ def test_a_family_of_counterexamples_does_not_take_the_name_of_a_parameter():
         problem.set_performance_metric(f(x) - f(xs))
         return problem
 
-    result = certify.prove(unbounded, 1, t=0.5)
+    result = certify.prove(unbounded, t=0.5)
     table, text = export.counterexample_table(result.theorem), result.certificate.to_latex(full=True)
     assert "large enough s:" in table and not re.search(r"\bt\b", table)
     assert "large enough $s$" in text and not re.search(r"\bt\b", text.partition(r"\begin{proof}")[2])
+
+
+def test_a_matrix_that_a_program_assumes_is_defined_in_the_proof():
+    text = "x = vector()\nt = scalar()\nassume(norm2(x) <= 1)\nsemidefinite([norm2(x)], [t, 1])\nmetric(t)"
+    before, found, _ = from_lines(text).to_latex().partition(r"\operatorname{tr}(\Lambda_{1} H_{1})")
+    assert found and "H_{1} :=" in before
+
+
+POTENTIAL = """\
+k = 3
+f = SmoothConvexFunction(L=1)
+x_star = solution(f)
+x[k] = vector()
+x[k + 1] = x[k] - {step}*grad(f, x[k])
+V[k] = k*(f(x[k]) - f(x_star)) + norm2(x[k] - x_star)/2
+V[k + 1] = (k + 1)*(f(x[k + 1]) - f(x_star)) + norm2(x[k + 1] - x_star)/2
+metric(V[k + 1] - V[k])
+claim(0)"""
+
+
+def test_an_identity_keeps_the_names_of_the_potentials():
+    assert "-(V_{k + 1} - V_{k})" in from_lines(POTENTIAL.format(step=1)).to_latex().partition("Expanding")[2]
+
+
+def test_a_false_potential_has_one_small_counterexample():
+    theorem = from_lines(POTENTIAL.format(step=3)).theorem
+    table = export.counterexample_table(theorem)
+    assert theorem.status == "unbounded" and table.startswith("Counterexample in one dimension:")
+    assert "Here V_{k+1} - V_k = " in table and not re.search(r"\d{5}", table)

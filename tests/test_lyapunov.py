@@ -52,7 +52,7 @@ def test_command_saves_a_theorem_about_every_state(command):
     ended = command("lyapunov gradient-descent mu=0.1 L=1 gamma=1 --json -o rate.json")
     assert (ended.code, ended.record["status"], ended.record["lower"]) == (0, "bounded", None)
     assert 0 <= Fraction(ended.record["upper"]) - Fraction(81, 100) <= Fraction(1, 10**6)
-    assert "V >= |x_k - x_*|^2" in command("check rate.json").out
+    assert "V_k >= |x_k - x_*|^2" in command("check rate.json").out
 
 
 @pytest.mark.parametrize(

@@ -16,13 +16,14 @@ from ..kernel.printer import Printer
 from ..kernel.proof import remainder
 from ..kernel.ranges import Condition, Facts, Range, enter
 from ..kernel.reals import Real
+from ..kernel.spelling import PRODUCT
 from ..numbers.recognise import NotFound
 from . import rest
 from .document import Display, Paragraph, Verbatim, counted, listed
 from .inequalities import Inequalities, nonzero_rows, owners, unlisted
 from .layout import width
 from .named import NamedNumbers
-from .notation import Notation
+from .notation import Notation, named_metrics
 from .squares import explicit
 from .sums import Sums, Term, square_term
 
@@ -135,8 +136,11 @@ class Argument:
             left = notation.number.weighted([(upper.bound, notation.V), (-ONE, notation.next_V)])
             ending = "This proves the inequality for one step, and induction gives the bound along a run."
         else:
+            named, typeset = named_metrics(self.content), notation.typeset
             metrics = [
-                Term(-w, [notation.factor(m)]) for w, m in zip(upper.weights, self.statement.metrics) if not is_zero(w)
+                Term(-w, [typeset(named[k], PRODUCT) if typeset and k in named else notation.factor(metric)])
+                for k, (w, metric) in enumerate(zip(upper.weights, self.statement.metrics))
+                if not is_zero(w)
             ]
             # Below an irrational claim, a short proof is of a fraction.
             bound, room = upper.bound, remainder(*part).constant

@@ -90,6 +90,8 @@ class Inequalities:
                 )
         rows = [row for rule in used if rule.source != "class" for row in self._hypothesis(rule)]
         found += ["By the hypotheses,", Display(rows)] if rows else []
+        for rule in (rule for rule in used if rule in self.notation.matrices and self.notation.typeset):
+            found += self.notation.semidefinite("By the hypotheses,", rule)  # a program's theorem gives it no name
         return found + self.notation.number.definitions()
 
     def _hypothesis(self, rule: Rule) -> Iterator[str]:

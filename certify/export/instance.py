@@ -16,6 +16,7 @@ from ..kernel.members import Affine
 from ..kernel.numbers import ONE, ZERO, Number, inverse, is_parametric, is_zero
 from ..kernel.printer import Printer
 from ..kernel.reals import Real
+from ..kernel.spelling import Spelling
 from ..kernel.statement import Statement
 from ..kernel.text import escaped
 from ..kernel.witness import Instance, Witness
@@ -23,7 +24,7 @@ from ..numbers.convert import sympy_text, to_decimal
 from ..numbers.text import is_too_long
 from .document import Display, Paragraph, Table, counted, inline
 from .layout import width
-from .notation import Notation
+from .notation import Notation, named_metrics
 from .numerals import NEAREST, bracketed, decimal_formula, decimal_text
 from .report import in_parameters, point
 
@@ -178,7 +179,8 @@ def tables(notation: Notation, witness: Witness, is_real: bool, rounded: bool) -
 
 def counterexample_table(theorem: Theorem) -> str:
     """The counterexample, or else the witness, as plain text. A number that is too long is rounded, and marked."""
-    (title, found), names = simplest(theorem), PlainText(theorem.content)
+    content = theorem.content
+    (title, found), names = simplest(theorem), PlainText(content, Spelling(content) if content.program else None)
     statement, witness, t = found.statement, found.witness, growing_name(theorem.content)
 
     def number(x: Number) -> str:
@@ -238,7 +240,9 @@ def _outcome(theorem: Theorem, witness: Witness, names: PlainText, number: Calla
     statement, claim = theorem.content.statement, theorem.content.claim
     metric, value = names.form(statement.metrics[0]), Instance(statement, witness).value(statement.metrics[0])
     if statement.recurrence:
-        metric = f"{names.V} <= 1, and after the step {names.V}"
+        metric = f"{names.V} <= 1 and {names.next_V}"
+    elif named := named_metrics(theorem.content).get(0):
+        metric = Spelling(theorem.content)(named)
     elif names.number.constants() or len(metric) > 2 * MOST_CHARACTERS:
         metric = "the metric"
     reached = (

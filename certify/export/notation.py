@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ast
 from collections.abc import Container, Iterator, Mapping, Sequence
 
 from ..kernel.certificate import Content
@@ -16,6 +17,7 @@ from ..kernel.precision import cached
 from ..kernel.ranges import Facts, enter, parameter
 from ..kernel.rules import Sample
 from ..kernel.statement import Rule
+from .document import Display, Paragraph
 from .layout import width
 from .numerals import Numerals, bracketed
 from .symbols import Symbols
@@ -31,6 +33,18 @@ def matrix_rows(name: str, entries: Sequence[Sequence[str]]) -> list[str]:
         return [rf"{name} := {{\begin{{pmatrix}} {body} \end{{pmatrix}}}}"]
     size = len(entries)
     return [f"{name}[{i + 1},{j + 1}] := {entries[i][j]}" for i in range(size) for j in range(i, size)]
+
+
+def named_metrics(content: Content) -> dict[int, ast.expr]:
+    """By their indices, the metrics that a program writes in names alone, such as V[k + 1] - V[k]."""
+    formulas = []
+    for line in content.program.body if content.program else ():
+        match line:
+            case ast.Expr(ast.Call(ast.Name("metric"), [formula])):
+                formulas.append(formula)
+    if len(formulas) != len(content.statement.metrics):  # some are inside loops or branches
+        return {}
+    return {k: x for k, x in enumerate(formulas) if not any(isinstance(node, ast.Call) for node in ast.walk(x))}
 
 
 class Notation:
@@ -68,8 +82,10 @@ class Notation:
             self.V, self.next_V = typeset.potentials()
             self.first_V = typeset.indexed(V, ["0"])
         elif statement.recurrence:
-            self.V, self.k = symbols.fresh("V", "W", r"\mathcal{V}"), symbols.fresh("k", "j", "m", r"\ell")
-            self.next_V, self.first_V = symbols.fresh(self.V + "^{+}"), f"{self.V}_{{0}}"
+            self.k = k = symbols.fresh("k", "j", "m", r"\ell")
+            stems = ("V", "W", r"\mathcal{V}")  # no name is written as the last
+            terms = ([f"{V}_{{{index}}}" for index in (k, f"{k} + 1", 0)] + [V, f"{V}_{{{k}+1}}"] for V in stems)
+            self.V, self.next_V, self.first_V, *_ = next(own for own in terms if all(map(symbols.take, own)))
         self._zero = {index for index, terms in statement.definitions.items() if not terms}
 
     def _symbol(self, name: str, letter: str) -> str:
@@ -118,7 +134,7 @@ class Notation:
         return f"{base}^{{{self.k}}} {self.first_V}"
 
     def decay(self, rate: Number) -> str:
-        return rf"{self.V}_{{{self.k}}} \le {self.decayed(rate)}"
+        return rf"{self.V} \le {self.decayed(rate)}"
 
     @cached
     def _values(self) -> tuple[dict[str, Number], dict[str, Number]]:
@@ -221,6 +237,12 @@ class Notation:
         weights = [*form.scalars.values(), *(c for c, _, _ in form.products)]
         single = len(weights) == 1 and is_zero(weights[0] - 1) and is_zero(form.constant)
         return self.form(form) if single else bracketed(self.form(form))
+
+    def semidefinite(self, opening: str, rule: Rule) -> Paragraph:
+        """A hypothesis that is a matrix, with its symbol."""
+        name, matrix = self.matrices[rule], self.statement.families[rule].matrix(())
+        rows = matrix_rows(name, [[*map(self.form, row)] for row in matrix])
+        return [f"{opening} the symmetric matrix ${name}$ is positive semidefinite, where", Display(rows)]
 
     def hypothesis(self, hypothesis: Hypothesis) -> str:
         """A scalar hypothesis, with its constant on the right."""

@@ -13,7 +13,7 @@ from ..kernel.roles import curvature, is_convex, is_inclusion
 from ..kernel.steps import Step
 from .document import Display, Paragraph, Piece, inline, listed
 from .layout import width
-from .notation import Notation, matrix_rows
+from .notation import Notation
 from .numerals import bracketed
 
 _INLINE, _INLINE_METRIC, _SUBSCRIPT = 130, 150, 100  # widths
@@ -142,11 +142,7 @@ class Setting:
         if rows := [f"{notation.form(form)} = 0" for step in statement.steps for form in step.equalities(statement)]:
             found += ["Assume the conditions of an exact line search,", Display(rows)]
         found += _stated("Assume that", [notation.hypothesis(h) for h in statement.hypotheses if len(h.matrix) == 1])
-        for rule, name in notation.matrices.items():
-            entries = [[*map(notation.form, row)] for row in statement.families[rule].matrix(())]
-            found += [f"Assume that the symmetric matrix ${name}$ is positive semidefinite, where"]
-            found += [Display(matrix_rows(name, entries))]
-        return found
+        return found + [piece for rule in notation.matrices for piece in notation.semidefinite("Assume that", rule)]
 
     def _state(self, potential: Form) -> Paragraph:
         notation = self.notation

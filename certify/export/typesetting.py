@@ -36,6 +36,7 @@ class Typesetting(Spelling):
         "dots": r"\dots",
         "for": r"{} \quad {{\text{{for }} {}}}",
         "if": r"{} \quad {{\text{{if }} {}}}",
+        "and": r" \text{{ and }} ",
         "assumed": r"{} \quad \text{{(assumed)}}",
         "least": r"\min_{{{}}} {}",
         "subgradient": r"{} \in \partial {}({})",

@@ -13,7 +13,7 @@ from .numbers import Number, Symbolic
 from .outline import Outline, Sentence
 from .rules import Sample
 from .steps import Step
-from .text import charged, escaped, quoted, signed_sum
+from .text import charged, escaped, quoted, signed_sum, wrapped
 
 if TYPE_CHECKING:
     from .printer import Printer
@@ -63,11 +63,10 @@ class PlainText:
     def __init__(self, content: Content, spelling: Spelling | None = None) -> None:
         self.statement = statement = content.statement
         taken = set(content.parameters())
-        self.V, self.k = V, k = [
-            next(name for name in (letter * n for n in count(1)) if not taken & {name, f"{name}_0"}) for letter in "Vk"
-        ]
-        self.next_V = f"{V}'"
-        taken |= {V, f"{V}_0", f"{V}_{k}", k} if statement.recurrence else set()
+        stems = {name.partition("_")[0] for name in taken}
+        V, k = (next(letter * n for n in count(1) if letter * n not in stems) for letter in "Vk")
+        self.k, self.V, self.next_V, self.first_V = k, f"{V}_{k}", f"{V}_{{{k}+1}}", f"{V}_0"
+        taken |= {V, k, self.V, self.next_V, self.first_V} if statement.recurrence else set()
         if spelling and statement.recurrence:
             self.V, self.next_V = spelling.potentials()
 
@@ -94,7 +93,7 @@ class PlainText:
         return f"min({', '.join(formulas)})"
 
     def decay(self, rate: Number) -> str:
-        return f"{self.V}_{self.k} <= ({self.number(rate)})^{self.k} {self.V}_0"
+        return f"{self.V} <= ({self.number(rate)})^{self.k} {self.first_V}"
 
     def combination(self, terms: Terms) -> str:
         return self.number.weighted((c, self.vectors[index]) for index, c in terms.items())
@@ -145,6 +144,11 @@ def range_heading(outline: Outline) -> str:
 
 
 def describe(theorem: Theorem) -> Iterator[str]:
+    for line in _lines(theorem):
+        yield from wrapped(line.lstrip(), "  " * line.startswith(" "))
+
+
+def _lines(theorem: Theorem) -> Iterator[str]:
     content = theorem.content
     statement, text = content.statement, PlainText(content)
     outline = Outline(theorem, text)

@@ -86,13 +86,20 @@ class Narration:
     def _row(self, line: Line) -> str:
         guards, verb, text = line
         if verb == SUPPOSE:
-            return text + "".join(f", {word} {self.inline(condition)}" for word, condition in reversed(guards[1:]))
+            return text + "".join(f", {word} {self.inline(condition)}" for word, condition in self._said(guards[1:]))
         return self._guarded(text, guards[1:])
 
     def _guarded(self, formula: str, guards: Sequence[Guard]) -> str:
-        for word, text in reversed(guards):
+        for word, text in self._said(guards):
             formula = self.fill(word, formula, text)
         return formula
+
+    def _said(self, guards: Sequence[Guard]) -> Iterator[Guard]:
+        """The innermost first, with nested conditions as one."""
+        for word, alike in groupby(reversed(guards), lambda guard: guard.word):
+            group = list(alike)
+            conditions = self.fill("and").join(guard.text for guard in reversed(group))
+            yield from [Guard(word, conditions)] if word == "if" else group
 
     def formulas(self, role: str) -> Iterator[str]:
         """Those of the metrics, the potential or the floor. One that is inside a loop is a minimum over the loop."""
@@ -182,6 +189,11 @@ class Narration:
             yield from self._block([*inner, *otherwise], guards)
             return
         sides, signs = [self.spell(test.left), self.spell(test.comparators[0])], _RELATIONS[type(test.ops[0])]
+        match test:  # how a program says that two numbers differ
+            case ast.Compare(ast.Constant("0"), [ast.Lt()], [ast.Call(ast.Name("abs"), [ast.BinOp(a, ast.Sub(), b)])]):
+                sides, signs = [self.spell(b), self.spell(a)], ["!=", "="]
+            case ast.Compare(ast.Constant("0"), [ast.Lt()], [ast.Call(ast.Name("abs"), [a])]):
+                sides, signs = ["0", self.spell(a)], ["!=", "="]
         if isinstance(test.left, ast.Constant):
             sides, signs = sides[::-1], [sign.translate(_MIRRORED) for sign in signs]
         tests = [Guard("if", self.fill(sign, *sides)) for sign in signs]
@@ -226,9 +238,9 @@ class Narration:
             case ast.Call(ast.Name("subgradient"), [functions, point]):
                 yield LET, self._answers(functions, spell(point), name)
             case ast.Call(ast.Name("prox"), [functions, size, start]):
-                yield LET, self._prox(target, functions, size, start, self._steps(formula))
+                yield self._prox(target, functions, size, start, self._steps(formula))
             case ast.Call(ast.Name("argmin"), [functions, tilt]):
-                yield LET, self._argmin(name, functions, tilt, self._steps(formula))
+                yield self._argmin(name, functions, tilt, self._steps(formula))
             case ast.Call(ast.Name("search"), [functions, start, *directions]):
                 yield from ((LET, row) for row in self._search(target, functions, start, directions))
             case ast.Call(ast.Name(), [], given):
@@ -266,7 +278,17 @@ class Narration:
             form if all(kind.has_values for kind in kinds) else "image", answer, spell(functions, ATOM), point
         )
 
-    def _prox(self, x: ast.expr, functions: ast.expr, size: ast.expr, start: ast.expr, steps: Sequence[Step]) -> str:
+    def _implicit(self, functions: ast.expr, x: str, answer: str) -> tuple[str, str]:
+        """Introduces a point of which only an optimality condition is known."""
+        condition = self._answers(functions, x, answer)
+        return (
+            SUPPOSE,
+            f"{self.inline(x)} {'is such that' if ' is ' in condition else 'satisfies'} {self.inline(condition)}",
+        )
+
+    def _prox(
+        self, x: ast.expr, functions: ast.expr, size: ast.expr, start: ast.expr, steps: Sequence[Step]
+    ) -> tuple[str, str]:
         spell, statement = self.spell, self.statement
         match size:
             case ast.Constant("1"):
@@ -276,19 +298,21 @@ class Narration:
             case _:
                 scaled = ast.BinOp(size, ast.Mult(), functions)
         if any(is_inclusion(step, statement) for step in steps):
-            return self.fill("resolvent", spell(x), spell(scaled, QUOTIENT), spell.bracketed(spell(start)))
+            return LET, self.fill("resolvent", spell(x), spell(scaled, QUOTIENT), spell.bracketed(spell(start)))
         # The step's condition gives the proximal point only if the subproblem is strongly convex.
         lows = [(curvature(step, statement), step.pull) for step in steps]
         if all(low is not None and is_positive(pull) and is_positive(low + pull) for low, pull in lows):
-            return self.fill("prox", spell(x), spell.script(scaled), spell.bracketed(spell(start)))
-        return self._answers(functions, spell(x), spell(ast.BinOp(ast.BinOp(start, ast.Sub(), x), ast.Div(), size)))
+            return LET, self.fill("prox", spell(x), spell.script(scaled), spell.bracketed(spell(start)))
+        return self._implicit(functions, spell(x), spell(ast.BinOp(ast.BinOp(start, ast.Sub(), x), ast.Div(), size)))
 
-    def _argmin(self, x: str, functions: ast.expr, tilt: ast.expr, steps: Sequence[Step]) -> str:
+    def _argmin(self, x: str, functions: ast.expr, tilt: ast.expr, steps: Sequence[Step]) -> tuple[str, str]:
         spell, part = self.spell, self.spell.part(tilt)
         if not self._all_minimise(steps):
-            return self._answers(functions, x, str(part))
+            return self._implicit(functions, x, str(part))
         linear = spell.applied("inner", [part.text, self.fill("dot")])
-        return self.fill("argmin", x, spell.bracketed(f"{spell(functions)} {'+' if part.negative else '-'} {linear}"))
+        return LET, self.fill(
+            "argmin", x, spell.bracketed(f"{spell(functions)} {'+' if part.negative else '-'} {linear}")
+        )
 
     def _search(self, x: ast.expr, functions: ast.expr, start: ast.expr, along: Sequence[ast.expr]) -> Iterator[str]:
         """The orthogonality is all that a proof may use. For a differentiable function, it needs no mention."""

@@ -82,7 +82,10 @@ def membership(function: Function, shown: Callable[[str, Kind, Any], str]) -> st
     """What completes "f is ...". `shown` prints a parameter of the class, from its name, its kind and its value."""
     template, choice = wording(function.kind), function.single_valued and not function.kind.is_continuous()
     named = [(name, kind, value) for name, kind, value in function.kind.arguments() if f"{{{name}}}" in template]
-    text = template.format(**{name: shown(name, kind, value) for name, kind, value in named})
+    parts = {name: shown(name, kind, value) for name, kind, value in named}
+    if parts.get("mu") in ("0", "$0$"):
+        template = template.replace("{mu}-strongly ", "")
+    text = template.format(**parts)
     return text + ", with one fixed choice of its oracle at each point" * choice
 
 

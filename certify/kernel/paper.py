@@ -3,7 +3,6 @@
 import ast
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from textwrap import wrap
 
 from .check import Theorem
 from .decimals import enclosure, rounded
@@ -15,7 +14,7 @@ from .parser import parse
 from .precision import cached
 from .spelling import ATOM, SUM, Part, Spelling
 from .syntax import parse_program
-from .text import WIDTH
+from .text import WIDTH, wrapped
 
 _SHORT, _LONG_METRIC = 32, 70  # characters: of a number that is shown exactly, and of a metric that gets a name
 _SHORT_BITS, _SMALL_BITS = 32, 16  # of a fraction that is shown at all, and of one that is shown beside its formula
@@ -144,11 +143,11 @@ def describe(theorem: Theorem) -> Iterator[str]:
     spelling = Spelling(theorem.content)
     text = PlainText(theorem.content, spelling)
     outline = ProgramOutline(theorem, text, spelling)
-    yield from _wrapped(range_heading(outline))
+    yield from wrapped(range_heading(outline))
     dimension, previous = "In any dimension, suppose that", ""
     for verb, rows, loop in outline.passages():
         if loop:
-            yield from _wrapped(f"{loop}:" * (loop != previous))
+            yield from wrapped(f"{loop}:" * (loop != previous))
             rows = [spelling.fill("assumed", row) for row in rows] if verb == ASSUME else rows
             for group in [[row] for row in rows] if len(rows) <= _MOST_ROWS else [rows]:
                 yield from _packed("", group, ";", "", indent="  ")
@@ -161,27 +160,20 @@ def describe(theorem: Theorem) -> Iterator[str]:
         previous = loop
     if theorem.content.statement.recurrence:
         before, after = (", ".join(pair[side] for pair in outline.state()) for side in (0, 1))
-        yield from _wrapped(
+        yield from wrapped(
             f"One step takes the state ({before}) to ({after}), and {text.next_V} is {text.V} in the next state."
         )
     if len(metric := outline.metric()) > _LONG_METRIC:
         name = spelling.fresh("EM")
-        yield from _wrapped(f"Let {name} = {metric}.")
+        yield from wrapped(f"Let {name} = {metric}.")
         metric = name
     sentences = [*map(Sentence.plain, outline.conclusions(metric))]
     if claim := outline.claim():
         sentences.append(f"The claim that the worst case is at most {claim}: {theorem.verdict_in_words}.")
     for sentence in [*sentences, " ".join(outline.remarks())]:
-        yield from _wrapped(sentence)
+        yield from wrapped(sentence)
     if constants := text.number.constants():
         yield from _packed("The constants are", constants, ",", ".")
-
-
-def _wrapped(text: str, indent: str = "") -> list[str]:
-    further = indent + "    "
-    return wrap(
-        text, WIDTH, initial_indent=indent, subsequent_indent=further, break_long_words=False, break_on_hyphens=False
-    )
 
 
 def _packed(opening: str, rows: Sequence[str], mark: str, end: str, indent: str = "") -> Iterator[str]:
@@ -190,7 +182,7 @@ def _packed(opening: str, rows: Sequence[str], mark: str, end: str, indent: str 
     for k, row in enumerate(rows):
         row += mark if k + 1 < len(rows) else end
         if k and len(indent + line) + 1 + len(row) > WIDTH:
-            yield from _wrapped(line, indent)
+            yield from wrapped(line, indent)
             line, indent = "", "  "
         line = f"{line} {row}".strip()
-    yield from _wrapped(line, indent)
+    yield from wrapped(line, indent)

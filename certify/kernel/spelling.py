@@ -72,6 +72,7 @@ class Spelling:
         "dots": "...",
         "for": "{} for {}",
         "if": "{} if {}",
+        "and": " and ",
         "assumed": "assume that {}",
         "least": "min_{{{}}} {}",
         "subgradient": "{} is a subgradient of {} at {}",

@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Container, Iterable
+from textwrap import wrap
 
 from . import limits
 from .numbers import RESERVED
 
-WIDTH = 140  # of the lines of a program's theorem
+WIDTH = 140  # of the lines of a theorem
 _GREEK = "αβγδεζηθκλμξρστφχψωΓΔΘΛΞΣΦΨΩ"  # but for pi, and those that can pass for Latin letters
 _PLAIN = re.compile(rf"[A-Za-z{_GREEK}][A-Za-z0-9_]*(_\*|_\{{[A-Za-z0-9+-]+\}})?")  # as in x0, f_* and g_{t+1}
 # A character outside these may be invisible, look like another, sit on its neighbour or turn the line round.
@@ -26,6 +27,15 @@ def quoted(name: str, taken: Container[str] = ()) -> str:
 def charged(text: str) -> str:
     limits.spend(20 + 4 * len(text))
     return text
+
+
+def wrapped(text: str, indent: str = "") -> list[str]:
+    if text and len(indent + text) <= WIDTH:  # a statement may have thousands of lines, and `wrap` is slow
+        return [indent + text]
+    further = indent + "    "
+    return wrap(
+        text, WIDTH, initial_indent=indent, subsequent_indent=further, break_long_words=False, break_on_hyphens=False
+    )
 
 
 def signed_sum(terms: Iterable[tuple[bool, str]]) -> str:

@@ -293,3 +293,28 @@ def test_names_that_look_alike_get_different_symbols():
         *("x_{0}", r"\mathrm{x0}", "x^{(1)}_{0}", r"\bar{x}", r"\nabla f(x_{\star})")
     ]
     assert notation.symbols.numbered("c") == r"\bar{c}_{1}"  # c_1 would pass for a term of the sequence c
+
+
+def test_a_point_that_only_a_condition_defines_is_introduced():
+    text = "f = SmoothFunction(L=1)\nx = vector()\ny = prox(f, 3, x)\nz = argmin(f, x)\nmetric(f(y) - f(z))"
+    assert "y satisfies (x - y)/3 = grad f(y); z satisfies x = grad f(z)." in " ".join(stated(text).split())
+    assert "$y$ satisfies $" in typeset(text)
+
+
+def test_conditions_and_classes_are_worded_as_in_a_paper():
+    text = """\
+A = StronglyMonotoneOperator(mu=0)
+f = SmoothStronglyConvexFunction(mu=0, L=1)
+x = vector()
+for k in through(0, 3):
+  if 0 < abs(k - 1):
+    if k < 3:
+      y[k] = x - k*A(x)
+  if 0 < abs(k):
+    z[k] = k*x
+  else:
+    w[k] = x
+metric(f(x))"""
+    assert "A is a maximal monotone operator; f is 1-smooth and convex;" in stated(text)
+    assert all(end in stated(text) for end in ("if k != 1 and k < 3\n", "k x if k != 0\n", "w_k = x if k = 0\n"))
+    assert "strongly" not in typeset(text) and r"k \\ne 1 \\text{ and } k < 3" in typeset(text)

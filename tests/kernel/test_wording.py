@@ -195,3 +195,9 @@ def test_blocks_and_ranges_are_spelt_out():
     document["range"]["only_at_point"] = True
     assert lines(document)[0].startswith("At r = 1, where")
     assert checked(document | {"claim": "0"}).verdict == "undecided"
+
+
+def test_a_plain_statement_names_successive_potentials_and_wraps_its_lines():
+    text = str(checked(fixture("robust_momentum")))
+    assert "Then V_{k+1} <= " in text and "V'" not in text
+    assert max(map(len, text.splitlines())) <= 140

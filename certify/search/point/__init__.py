@@ -76,6 +76,8 @@ class _Search:
             content = self._with_members(Content(self.statement, witness=witness, claim=self.claim))
             if not is_real(self.statement, content.witness):
                 self.notes.append(advice.UNBOUNDED_RELAXATION)
+            elif options.readable and not (options.upper_only or content.counterexample):
+                content = replace(content, counterexample=simple_counterexample(solves, content.witness, self.claim))
             return self._finished(content)
         if solves.lemmas.contradiction:
             return self._finished(
@@ -116,7 +118,7 @@ class _Search:
         content = Content(self.statement, self.solves.lemmas.proved, bounds.upper, None, bounds.witness, self.claim)
         if options.readable and not options.upper_only:
             content = with_short_proofs(content, bounds)
-            content = replace(content, counterexample=simple_counterexample(bounds, self.claim))
+            content = replace(content, counterexample=simple_counterexample(self.solves, bounds.witness, self.claim))
         if not content.upper:
             return content
         return replace(content, floor=prove_floor(self.statement, self._short_upper, self.trace, self.notes))

@@ -150,21 +150,23 @@ def _same_bound(bounds: Bounds, keys: list[Key]) -> Upper | None:
     return None
 
 
-def simple_counterexample(bounds: Bounds, claim: Number | None) -> Witness | None:
-    solves, witness = bounds.solves, bounds.witness
-    if claim is None or not witness or not is_positive(witness.bound - claim):
+def simple_counterexample(solves: Solves, witness: Witness | None, claim: Number | None) -> Witness | None:
+    """One that is simpler than the witness. Any single instance is simpler than a growing family."""
+    if claim is None or not witness or not (witness.growing or is_positive(witness.bound - claim)):
         return None
     if not all(function.kind.sufficient for function in solves.statement.functions):
         return None  # no instance of their inequalities is known to be real
     numbers = [*witness.weights, *witness.scalars, *(x for u in witness.vectors.values() for x in u)]
-    is_short = _are_below(numbers, policy.SHORT_BITS)
+    is_short = not witness.growing and _are_below(numbers, policy.SHORT_BITS)
     most = min(
         policy.MOST_DIMENSIONS_IF_LARGER if solves.sdp.n > policy.SMALL else policy.MOST_DIMENSIONS,
         len(witness.weights) - is_short,
     )
-    with bounds.trace.stage(Stage.COUNTEREXAMPLE) as report:
+    with solves.trace.stage(Stage.COUNTEREXAMPLE) as report:
         found = counterexample(solves.statement, solves.pool, _nearby_instance(solves, claim), claim, most)
-        is_shorter = witness_length(solves.statement, found) < witness_length(solves.statement, witness)
+        is_shorter = witness.growing or witness_length(solves.statement, found) < witness_length(
+            solves.statement, witness
+        )
         if len(found.weights) == len(witness.weights) and not is_shorter:
             raise NotFound("no instance above the claim is simpler than the worst case")
         report(f"one in {len(found.weights)} dimensions")
@@ -176,10 +178,14 @@ def _nearby_instance(solves: Solves, claim: Number) -> Iterate:
     """Along a direction of recession a search drifts to huge numbers. So it is held in a ball that passes the claim."""
     sdp = solves.sdp
     spread = weighted_sum((1 / rational(x) ** 2, vector(k).squared()) for k, x in zip(sdp.program.axes, sdp.axis_sizes))
-    for size in policy.BALL_SIZES if solves.chain and sdp.n <= policy.LARGE else ():
+    level, sizes = to_float(claim), policy.UNBOUNDED_BALL_SIZES if solves.seems_unbounded else policy.BALL_SIZES
+    room = policy.ROOM_ABOVE_CLAIM * max(abs(level), sdp.objective_size)
+    for size in sizes if solves.chain and sdp.n <= policy.LARGE else ():
         ball = Block.whole((SIGN, ()), [[constant(rational(size * sdp.n)) - spread]])
         run = start_run(sdp.changed(blocks=[*sdp.program.blocks, ball]), solves.effort, Aim.BALANCED)
         value = run.advance(policy.ROUGH_GOAL).best.value * run.sdp.objective_size
-        if value > (to_float(claim) + solves.value) / 2:
+        if value > (level + room if solves.seems_unbounded else (level + solves.value) / 2):
             return run.best
+    if solves.seems_unbounded:
+        raise NotFound("no instance of moderate size is above the claim")
     return solves.whole_primal()
