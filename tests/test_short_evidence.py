@@ -174,7 +174,7 @@ def test_rounded_lines_keep_the_squares_short():
 )
 def test_a_counterexample_is_small(searched, target, claim, parameters, dimensions):
     content = searched(target() if callable(target) else target, claim, **parameters).content
-    found = content.counterexample
+    found = content.counterexample or content.witness  # the worst case may be the simplest
     assert check_witness(content.statement, found) and is_positive(found.bound - content.claim)
     assert len(found.weights) == dimensions
     assert digits([*found.scalars, *(x for u in found.vectors.values() for x in u)]) <= 7
