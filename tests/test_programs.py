@@ -405,3 +405,8 @@ def test_a_potential_takes_the_index_of_its_weights(tmp_path):
 def test_a_variable_keeps_what_a_library_gave(tmp_path):
     loop = "h = np.linspace(1, 2, 3)\nfor a, b in zip(h, [1, 2, 3]):\n    x = x - a / b * f.gradient(x)\n"
     assert "h = [1, 1.5, 2]" in lines_of(START + loop + END, tmp_path)
+
+
+def test_a_decimal_keeps_the_digits_that_a_float_drops(tmp_path):
+    lines = lines_of(START + "x = x - 1.612_345_678_901_234_567 * f.gradient(x)\n" + END, tmp_path)
+    assert "x[1] = x[0] - 1.612345678901234567*grad(f, x[0])" in lines

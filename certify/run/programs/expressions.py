@@ -7,9 +7,10 @@ import builtins
 import dataclasses
 import inspect
 from collections.abc import Callable, Mapping
+from decimal import Decimal
 from typing import Any
 
-from ...kernel.parser import parse
+from ...numbers.convert import exact
 from .draft import ANSWERS, Draft, compared, holds, lost
 from .library import Functions, combined, sliced
 from .lists import Items
@@ -81,8 +82,10 @@ class Expressions:
 
     def _value(self, node: ast.expr) -> Any:
         match node:
+            case ast.Constant(x) if type(x) in (int, float) and x != float("inf"):
+                return number(exact(Decimal(vars(node).get("typed", repr(x)))))
             case ast.Constant(x):
-                return number(parse(repr(x))) if type(x) in (int, float) and x != float("inf") else x
+                return x
             case ast.Name(name):
                 return self.lookup(name)
             case ast.BinOp(a, operator, b) if type(operator) in OPERATORS:

@@ -87,13 +87,15 @@ def is_readable(module: str, filename: str) -> bool:
 
 @functools.lru_cache(maxsize=32)
 def _definitions(source: str) -> dict[tuple[str, int], Any]:
-    tree = python_tree(source)
+    tree, lines = python_tree(source), source.encode().splitlines()
     found: dict[tuple[str, int], Any] = {("<module>", 0): tree}
     for node in ast.walk(tree):
         if isinstance(node, ast.FunctionDef):
             found[node.name, min([node.lineno, *(part.lineno for part in node.decorator_list)])] = node
         elif isinstance(node, ast.Lambda):
             found["<lambda>", node.lineno] = node
+        elif isinstance(node, ast.Constant) and type(node.value) is float:  # the source may have more digits
+            vars(node)["typed"] = lines[node.lineno - 1][node.col_offset : node.end_col_offset].decode()
     return found
 
 
