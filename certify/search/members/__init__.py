@@ -44,7 +44,7 @@ def with_named_members(content: Content, sizes: Mapping[Any, float], trace: Trac
     if not 0 < len(content.statement.free) <= policy.MOST_FOR_MEMBERS:
         return content
     upper = content.upper.bound if content.upper else None
-    is_real = _is_real(content)
+    is_real = is_witness_real(content)
     is_open = claim is not None and not content.counterexample and (upper is None or is_positive(upper - claim))
     if witness and is_real and (witness.growing or not is_open or is_positive(witness.bound - claim)):
         return content
@@ -68,7 +68,7 @@ def with_named_members(content: Content, sizes: Mapping[Any, float], trace: Trac
     return content
 
 
-def _is_real(content: Content) -> bool:
+def is_witness_real(content: Content) -> bool:
     """Of a witness that the kernel has accepted. Most statements need no second look at it."""
     statement, witness = content.statement, content.witness
     steps = [step for step in statement.steps if step.kind != "stationary" and not is_inclusion(step, statement)]

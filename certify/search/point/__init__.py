@@ -126,8 +126,11 @@ class _Search:
     def _with_members(self, content: Content) -> Content:
         if self.options.upper_only:
             return content
-        from ..members import with_named_members
+        from ..members import is_witness_real, with_named_members
 
+        # Among deeply nested roots an exact run is too long to be worth it, if there is a real witness already.
+        if not self.solves.numbers.holds_data and is_witness_real(content):
+            return content
         return with_named_members(content, self.solves.sizes, self.trace)
 
     def _short_upper(self, problem: Statement) -> Upper | None:
