@@ -29,11 +29,12 @@ _ALL_DIGITS = 1e-17
 
 
 def placements(
-    sdp: Sdp, pool: Pool, point: Iterate, dimension: int, with_equalities: bool = False
+    sdp: Sdp, pool: Pool, point: Iterate, dimension: int, with_equalities: bool = False, least: float = -np.inf
 ) -> tuple[Sdp, list[Placement]]:
     """Strictly feasible points of the whole problem, from the leading axes of a solution, with the rows they needed.
 
     Equalities between inner products hold there only roughly, so they are for a caller that can make them exact.
+    More rows only lower the value, so the search ends with none once that is below `least`.
     """
     has_equalities = any(sdp.forms[k].products for k in np.flatnonzero(sdp.equality))
     if sdp.stacks or (has_equalities and not with_equalities) or dimension > sdp.n:
@@ -44,7 +45,7 @@ def placements(
     for done in range(_ROUNDS):
         F = np.array([scalars.get(key, 0.0) for key in sdp.columns]) / sdp.column_sizes
         found = climb(sdp, start, F, scale * _FIRST_GAP)
-        if not found:
+        if not found or found[-1].value * sdp.objective_size < least:
             break
         more = pool.violated(sdp, found[-1].points @ found[-1].points.T, found[-1].F, keys, 4 * 2**done)
         if not more:

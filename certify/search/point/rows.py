@@ -65,9 +65,8 @@ def _trade_rows(solves: Solves) -> None:
 
 def _is_reached_on_a_line(solves: Solves) -> bool:
     """A worst case of dimension one shows that no row can lower the value, at a fraction of a solve's cost."""
-    sdp, found = placements(solves.sdp, solves.pool, solves.first.best, 1)
-    allowed = solves.error + policy.SAME_ON_A_LINE * abs(solves.value)
-    return bool(found) and solves.value - found[-1].value * sdp.objective_size <= allowed
+    least = solves.value - solves.error - policy.SAME_ON_A_LINE * abs(solves.value)
+    return bool(placements(solves.sdp, solves.pool, solves.first.best, 1, least=least)[1])
 
 
 def _cost_of_all_rows(solves: Solves) -> float:
