@@ -42,10 +42,11 @@ def first_difference(content: Content, request: Request) -> str | None:
             statements = _at_point(content.statement, request)
     except NotFound as difference:
         return str(difference)
+    stated = _without_idle_samples(content.statement)
     # The difference that is told is from the problem that is nearest in size.
     for statement in sorted(statements, key=lambda other: -abs(len(other.free) - len(content.statement.free))):
         try:
-            match(_without_idle_samples(content.statement), _without_idle_samples(statement), in_any_order=True)
+            match(stated, _without_idle_samples(statement), in_any_order=True)
             return None
         except NotFound as difference:
             differences.append(str(difference))

@@ -21,10 +21,10 @@ from ...kernel.numbers import ZERO, Number, is_positive, is_zero
 from ...kernel.precision import cached
 from ...kernel.roles import is_convex, is_inclusion
 from ...kernel.statement import Statement
-from ...kernel.witness import Instance, Witness
+from ...kernel.witness import Witness
 from ...numbers.convert import rational, to_float
 from ...numbers.recognise import Field, NotFound
-from ...proof.primal import realisable
+from ...proof.primal import is_real, realisable
 from ...sdp.effort import Effort
 from .. import policy
 from ..trace import Stage, Trace
@@ -44,21 +44,21 @@ def with_named_members(content: Content, sizes: Mapping[Any, float], trace: Trac
     if not 0 < len(content.statement.free) <= policy.MOST_FOR_MEMBERS:
         return content
     upper = content.upper.bound if content.upper else None
-    is_real = is_witness_real(content)
+    has_real = is_witness_real(content)
     is_open = claim is not None and not content.counterexample and (upper is None or is_positive(upper - claim))
-    if witness and is_real and (witness.growing or not is_open or is_positive(witness.bound - claim)):
+    if witness and has_real and (witness.growing or not is_open or is_positive(witness.bound - claim)):
         return content
     effort = Effort(trace.options.progress, policy.NAMED_MEMBERS)
     with trace.stage(Stage.NAMED_MEMBERS) as report, effort.exactly(policy.NAMED_MEMBERS):
         search = _Search(content.statement, sizes, effort, upper)
-        fitted = witness and not is_real and with_fitted_operators(content.statement, witness)
+        fitted = witness and not has_real and with_fitted_operators(content.statement, witness)
         found = fitted or search.worst()
         report(
             f"{'no bound' if found.growing else f'{to_float(found.bound):.15g}'}, in {len(found.weights)} dimensions"
         )
         if found.growing or not witness or not (witness.growing or is_positive(witness.bound - found.bound)):
             content = replace(content, witness=found)
-        elif not (is_real or witness.growing):
+        elif not (has_real or witness.growing):
             content = replace(content, witness=found, relaxation=witness)
         if claim is not None and is_open and (found.growing or is_positive(found.bound - claim)):
             simple = search.above(claim) if trace.options.readable else None
@@ -74,7 +74,7 @@ def is_witness_real(content: Content) -> bool:
     steps = [step for step in statement.steps if step.kind != "stationary" and not is_inclusion(step, statement)]
     is_plain = all(is_interpolable(function.kind) for function in statement.functions)
     is_plain = is_plain and all(step.kind == "argmin" and is_convex(step, statement) for step in steps)
-    return witness is not None and (is_plain or Instance(statement, witness).is_realisable())
+    return witness is not None and (is_plain or is_real(statement, witness))
 
 
 def _length(witness: Witness) -> tuple[int, int]:
